@@ -1,0 +1,1 @@
+"""Alignment, warping and blending, on plain arrays."""

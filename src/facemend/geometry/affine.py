@@ -1,0 +1,73 @@
+"""Affine maps as 2 x 3 matrices on (x, y) pixel centres, and alias-free resampling by them."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+
+def apply(matrix: NDArray, points: NDArray) -> NDArray:
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def compose(second: NDArray, first: NDArray) -> NDArray:
+    product = second[:, :2] @ first
+    product[:, 2] += second[:, 2]
+    return product
+
+
+def invert(matrix: NDArray) -> NDArray:
+    return cv2.invertAffineTransform(matrix)
+
+
+def scale_of(matrix: NDArray) -> float:
+    return float(np.sqrt(abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])))
+
+
+def resizing(scale_x: float, scale_y: float, left: float = 0, top: float = 0) -> NDArray:
+    """The map of cropping at (`left`, `top`) and then resizing, as `cv2.resize` does it."""
+    return np.array(
+        [[scale_x, 0, (0.5 - left) * scale_x - 0.5], [0, scale_y, (0.5 - top) * scale_y - 0.5]]
+    )
+
+
+def fit_similarity(source: NDArray, target: NDArray, weights: NDArray | None = None) -> NDArray:
+    """The rotation, scale and shift that take `source` nearest to `target` (N x 2 each)."""
+    weights = np.ones(len(source)) if weights is None else np.asarray(weights, float)
+    weights = weights / weights.sum()
+    a, b = source @ [1, 1j], target @ [1, 1j]
+    mean_a, mean_b = weights @ a, weights @ b
+    turn = weights @ ((a - mean_a).conj() * (b - mean_b)) / (weights @ abs(a - mean_a) ** 2)
+    shift = mean_b - turn * mean_a
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def fit_affine(source: NDArray, target: NDArray) -> NDArray:
+    """The affine map that takes `source` nearest to `target` (N x 2 each)."""
+    return np.linalg.lstsq(np.c_[source, np.ones(len(source))], target, rcond=None)[0].T
+
+
+def shrink(image: NDArray, scale: float) -> tuple[NDArray, NDArray]:
+    """`image` halved until one bilinear step can bring it to `scale`, and the map to it.
+
+    Together they do not alias, and are several times faster than a general area filter.
+    """
+    matrix = resizing(1, 1)
+    while scale <= 0.6 and min(image.shape[:2]) >= 2:
+        height, width = image.shape[0] // 2, image.shape[1] // 2
+        even = image[: 2 * height, : 2 * width]
+        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        matrix, scale = compose(resizing(0.5, 0.5), matrix), 2 * scale
+    return image, matrix
+
+
+def resample(image: NDArray, matrix: NDArray, size: tuple[int, int], outside: float) -> NDArray:
+    """Warp `image` by `matrix` into `size` (width, height), reading only the part in view."""
+    corners = apply(invert(matrix), np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
+    scale = scale_of(matrix)
+    margin = 2 + 2 / scale
+    limit = image.shape[1::-1]
+    left, top = np.clip(corners.min(0) - margin, 0, np.subtract(limit, 1)).astype(int)
+    right, bottom = np.clip(corners.max(0) + margin, (left + 1, top + 1), limit).astype(int)
+    small, to_small = shrink(image[top:bottom, left:right], scale)
+    from_small = invert(compose(to_small, resizing(1, 1, left, top)))
+    return cv2.warpAffine(small, compose(matrix, from_small), size, borderValue=(outside,) * 4)

@@ -1,0 +1,1 @@
+"""Finding faces, their landmarks and what hides them, with the bundled networks."""

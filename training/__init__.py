@@ -1,0 +1,1 @@
+"""The recipe for the bundled networks and model. Run `python -m training --help`."""
