@@ -1,0 +1,1 @@
+"""Markov random fields on plain arrays: the Ising cut, the patch MRF and their solvers."""
