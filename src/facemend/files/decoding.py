@@ -1,0 +1,144 @@
+"""From a file or a Pillow image to upright pixels at their own depth."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, UnidentifiedImageError
+
+from facemend.errors import FacemendError, PhotoError
+from facemend.files.cmyk import convert_inks
+from facemend.files.formats import FORMAT_NAMES
+from facemend.files.headers import count_frames, describe, full_scale
+from facemend.files.opening import MAX_PIXELS, heif_library, open_image
+from facemend.files.orientation import to_upright
+from facemend.files.source import Source
+
+# Pillow makes two whole copies on the way to NumPy. In strips this small they stay in the cache.
+_STRIP_PIXELS = 1 << 16
+
+
+def decode_file(path: Path) -> tuple[NDArray, Source]:
+    """The pixels are H x W grey or H x W x 3 or 4 RGB(A), uint8 or uint16."""
+    try:
+        if path.exists() and not path.is_file():
+            raise PhotoError(f"{path} is a folder or a device: give the name of a photo")
+        with path.open("rb") as file:
+            image = open_image(file)
+            position = file.tell()
+            file.seek(0)
+            data = file.read()
+            file.seek(position)
+            return _decode(image, data, path)
+    except FacemendError:
+        raise
+    except Image.DecompressionBombError:
+        limit = MAX_PIXELS // 10**6
+        raise PhotoError(f"{path} has more than {limit} megapixels: scale it down") from None
+    except UnidentifiedImageError:
+        problem = "empty" if path.stat().st_size == 0 else f"not a readable {FORMAT_NAMES} photo"
+        raise PhotoError(f"{path} is {problem}") from None
+    except Exception as error:  # decoders answer damage with almost any exception
+        raise PhotoError(f"cannot read {path}: {_reason(error)}") from error
+
+
+def decode_image(image: Image.Image) -> tuple[NDArray, Source]:
+    """As `decode_file`, for the current frame of a Pillow image, which may hold floats."""
+    try:
+        image.load()
+        source = describe(image)
+        return to_upright(_to_array(image, source), source.metadata.orientation), source
+    except (OSError, ValueError, SyntaxError) as error:
+        raise PhotoError(f"cannot read the PIL image: {_reason(error)}") from error
+
+
+def decode_inks(source: Source) -> NDArray:
+    """The upright H x W x 4 inks of a CMYK file."""
+    inks = np.asarray(open_image(io.BytesIO(source.data)))
+    return to_upright(inks, _turn_left_to_do(source))
+
+
+def _decode(image: Image.Image, data: bytes, path: Path) -> tuple[NDArray, Source]:
+    if (n_frames := count_frames(image)) > 1:
+        raise PhotoError(f"{path} holds {n_frames} frames: save each as a photo of its own")
+    white = full_scale(image, data)
+    odd_tiff = white > 255 and (white != 65535 or image.mode in ("I", "F", "CMYK"))
+    if image.mode == "F" or (image.format == "TIFF" and odd_tiff):
+        raise PhotoError(f"{path} has unusual samples: save it as 8-bit or 16-bit grey or RGB")
+    source = describe(image, data, path.suffix.lower())
+    if white > 255 and (image.format == "HEIF" or not image.mode.startswith("I")):
+        pixels = _decode_deep(image, source, white)
+    else:
+        pixels = _to_array(image, source)
+    image.close()
+    if source.format == "HEIF":
+        source = replace(source, metadata=replace(source.metadata, orientation=1))
+    return to_upright(pixels, _turn_left_to_do(source)), source
+
+
+def _turn_left_to_do(source: Source) -> int:
+    """Both Pillow and OpenCV turn a TIFF as they load it."""
+    return 1 if source.format == "TIFF" else source.metadata.orientation
+
+
+def _decode_deep(image: Image.Image, source: Source, white: int) -> NDArray:
+    """Decode what Pillow would cut to 8 bits."""
+    if source.format == "HEIF":
+        pixels = np.array(heif_library().open_heif(source.data, convert_hdr_to_8bit=False))
+        return pixels[..., [0, 0, 0, 1]] if pixels.shape[2:] == (2,) else pixels
+    if source.format != "PPM":
+        image.load()  # Pillow says what is wrong with a damaged file, where OpenCV only prints
+    decoded = cv2.imdecode(np.frombuffer(source.data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if decoded is None or decoded.dtype != np.uint16:
+        raise ValueError(f"its {white.bit_length()}-bit pixels cannot be decoded")
+    if white != 65535:
+        decoded = np.rint(np.minimum(decoded, white) * np.float32(65535 / white)).astype(np.uint16)
+    return swap_red_and_blue(decoded)
+
+
+def swap_red_and_blue(pixels: NDArray) -> NDArray:
+    """Between RGB(A) and OpenCV's BGR(A). Grey is returned as it is."""
+    if pixels.ndim == 2:
+        return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+
+
+def _to_array(image: Image.Image, source: Source) -> NDArray:
+    image.load()
+    if image.mode == "F":
+        return np.array(image)
+    if image.mode.startswith("I"):
+        return _deep_grey(image)
+    if image.mode == "LAB":
+        raise ValueError("it is in Lab colour; save it as RGB")
+    if image.mode == "CMYK":
+        image = convert_inks(image, "RGB", source.metadata.icc_profile)
+    mode = "RGBA" if image.has_transparency_data else "L" if source.grey else "RGB"
+    if image.mode != mode:
+        image = image.convert(mode)
+    width, height = image.size
+    pixels = np.empty((height, width) if mode == "L" else (height, width, len(mode)), np.uint8)
+    n_rows = max(1, _STRIP_PIXELS // max(1, width))
+    for top in range(0, height, n_rows):
+        pixels[top : top + n_rows] = image.crop((0, top, width, min(top + n_rows, height)))
+    return pixels
+
+
+def _deep_grey(image: Image.Image) -> NDArray:
+    values = np.asarray(image)
+    if values.min() < 0 or values.max() > 65535:
+        raise ValueError(f"its values run from {values.min()} to {values.max()}, beyond 16 bits")
+    grey = values.astype(np.uint16)
+    if "transparency" not in image.info:
+        return grey
+    alpha = (grey != image.info["transparency"]) * np.uint16(65535)
+    return np.dstack([grey, grey, grey, alpha])
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    return " ".join(str(getattr(error, "strerror", None) or error).split())

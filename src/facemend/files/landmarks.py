@@ -1,0 +1,62 @@
+"""iBUG .pts files, whose coordinates count from 1."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facemend.errors import LandmarkError
+from facemend.files.atomic import write_atomically
+
+_LAYOUT = re.compile(r"(?P<header>[^{}]*)\{(?P<points>[^{}]*)\}[\s\x1a]*")
+_COUNT = re.compile(r"n_points\s*:\s*(\d+)", re.IGNORECASE)
+
+
+def read_landmarks(path: str | os.PathLike[str]) -> NDArray[np.float64]:
+    """The N x 2 points (x, y) of a .pts file, 0-based."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise LandmarkError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise LandmarkError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+    layout = _LAYOUT.fullmatch(text)
+    if not layout:
+        raise LandmarkError(f"{path} is not a .pts file: expected one 'x y' a line inside {{ }}")
+    first_line = layout["header"].count("\n") + 1
+    points = [
+        _parse_point(line, f"{path}, line {number}")
+        for number, line in enumerate(layout["points"].split("\n"), first_line)
+        if line.strip()
+    ]
+    count = _COUNT.search(layout["header"])
+    if count and int(count[1]) != len(points):
+        raise LandmarkError(f"{path} says n_points: {count[1]} but holds {len(points)} points")
+    if not points:
+        raise LandmarkError(f"{path} holds no points")
+    return np.array(points) - 1
+
+
+def write_landmarks(
+    path: str | os.PathLike[str], landmarks: ArrayLike, *, overwrite: bool = False
+) -> None:
+    """Write N x 2 0-based points (x, y) as a .pts file."""
+    points = np.asarray(landmarks, dtype=float)
+    if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
+        raise LandmarkError(f"landmarks must be N x 2 finite numbers; these are {points.shape}")
+    lines = "".join(f"{x:.3f} {y:.3f}\n" for x, y in points + 1)
+    with write_atomically(path, overwrite=overwrite, error=LandmarkError) as file:
+        file.write(f"version: 1\nn_points: {len(points)}\n{{\n{lines}}}\n".encode())
+
+
+def _parse_point(line: str, where: str) -> tuple[float, float]:
+    problem = f"{where}: expected two numbers such as '12.5 40', found {line.strip()[:40]!r}"
+    try:
+        x, y = map(float, line.split())
+    except ValueError:
+        raise LandmarkError(problem) from None
+    if not np.isfinite((x, y)).all():
+        raise LandmarkError(problem)
+    return x, y

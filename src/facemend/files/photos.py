@@ -1,0 +1,156 @@
+"""Reading a photo, and writing it back as it came but for its pixels."""
+
+import logging
+import os
+import struct
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from facemend.errors import PhotoError
+from facemend.files.atomic import write_atomically
+from facemend.files.cmyk import update_inks
+from facemend.files.decoding import decode_file, decode_image, decode_inks
+from facemend.files.encoding import WRITERS
+from facemend.files.exif import clean_exif
+from facemend.files.formats import FORMAT_NAMES, FORMATS, format_named_by
+from facemend.files.orientation import to_stored
+from facemend.files.source import Source
+from facemend.files.xmp import clean_xmp
+
+_FLOAT_SLACK = 1e-3  # resampling and colour conversion overshoot 0 and 1 by rounding errors
+_COMPARED_ROWS = 64  # a block that stays in the cache
+_TURNED_BY_EXIF = ("JPEG", "PNG", "TIFF", "WEBP")
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Upright `pixels`, and the `source` that is needed to write them back.
+
+    From a file the pixels are H x W grey or H x W x 3 or 4 RGB(A), uint8 or uint16. From an array
+    they are that array, which may also be float (0 to 1), H x W x 1, or H x W x 2 (grey, alpha).
+    """
+
+    pixels: NDArray = field(repr=False)
+    source: Source = field(default_factory=Source)
+
+
+PhotoLike = NDArray | Image.Image | str | os.PathLike[str] | Photo
+
+
+def read_photo(source: PhotoLike) -> Photo:
+    """Read a file, or check an array or a PIL image. Anything unusable raises PhotoError."""
+    if isinstance(source, Photo):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return Photo(*decode_file(Path(source)))
+    photo = Photo(*decode_image(source)) if isinstance(source, Image.Image) else Photo(source)
+    _check_pixels(photo.pixels)
+    return photo
+
+
+def write_photo(
+    path: str | os.PathLike[str], pixels: NDArray, original: Photo, *, overwrite: bool = False
+) -> None:
+    """Write upright `pixels` atomically, with the metadata and settings of `original`.
+
+    The extension gives the format; the original's own extension, right or wrong, keeps the
+    original's format. Unchanged pixels in that format are copied byte for byte. A format that
+    would lose depth or alpha is refused.
+    """
+    path, source = Path(path), original.source
+    name = source.format if path.suffix.lower() == source.suffix else format_named_by(path)
+    if name is None:
+        raise PhotoError(f"{path} has no photo extension: name it as a {FORMAT_NAMES} file")
+    _check_pixels(pixels)
+    edited = not _equal(pixels, original.pixels)
+    with write_atomically(path, overwrite=overwrite, error=PhotoError) as file:
+        if name == source.format and source.data and not edited:
+            file.write(source.data)
+            return
+        try:
+            WRITERS[name](file, *_prepare(pixels, original, name, edited=edited))
+        except (ValueError, RuntimeError, struct.error, cv2.error) as error:
+            raise PhotoError(f"cannot write {path}: {' '.join(str(error).split())}") from error
+    for attachment in source.attachments:
+        logging.getLogger("facemend").warning("%s is without the original's %s", path, attachment)
+
+
+def _check_pixels(pixels: object) -> None:
+    if not isinstance(pixels, np.ndarray):
+        raise PhotoError(f"a photo is an array, a PIL image or a path, not {type(pixels).__name__}")
+    if pixels.ndim not in (2, 3) or (pixels.ndim == 3 and pixels.shape[2] > 4):
+        raise PhotoError(f"a photo is H x W, or H x W x 1 to 4 channels, not {pixels.shape}")
+    if pixels.size == 0:
+        raise PhotoError(f"the photo is empty: its shape is {pixels.shape}")
+    if pixels.dtype.kind == "f":
+        low, high = pixels.min(), pixels.max()
+        if np.isnan(low):
+            raise PhotoError("the photo holds NaN: replace it, and pass those pixels as the mask")
+        if low < -_FLOAT_SLACK or high > 1 + _FLOAT_SLACK:
+            raise PhotoError(f"a float photo runs from 0 to 1, not {low:g} to {high:g}: scale it")
+    elif pixels.dtype not in (np.uint8, np.uint16):
+        raise PhotoError(f"a photo is uint8, uint16 or float, not {pixels.dtype}: convert it")
+
+
+def _equal(first: NDArray, second: NDArray) -> bool:
+    if first is second:
+        return True
+    if (first.shape, first.dtype) != (second.shape, second.dtype):
+        return False
+    blocks = (slice(top, top + _COMPARED_ROWS) for top in range(0, len(first), _COMPARED_ROWS))
+    return all(np.array_equal(first[rows], second[rows]) for rows in blocks)
+
+
+def _prepare(
+    pixels: NDArray, original: Photo, name: str, *, edited: bool
+) -> tuple[NDArray, Source]:
+    """The pixels to store in format `name`, and how to store them."""
+    source, metadata = original.source, original.source.metadata
+    same_format = name == source.format
+    same_layout = (pixels.shape, pixels.dtype) == (original.pixels.shape, original.pixels.dtype)
+    cmyk = source.cmyk and same_layout and bool(source.data) and name in ("JPEG", "TIFF")
+    if cmyk:
+        pixels = update_inks(decode_inks(source), original.pixels, pixels, metadata.icc_profile)
+    else:
+        pixels = _fit_channels(_fit_depth(pixels, name), name, grey=source.grey and same_layout)
+    # In its stored orientation a JPEG keeps its blocks, and so survives another encoding.
+    upright = not (same_format and name in _TURNED_BY_EXIF)
+    is_grey = pixels.shape[2:] < (3,) and name != "WEBP"
+    space = b"CMYK" if cmyk else b"GRAY" if is_grey else b"RGB "
+    metadata = replace(
+        metadata,
+        icc_profile=metadata.icc_profile if metadata.icc_profile[16:20] == space else b"",
+        exif=clean_exif(metadata.exif, upright=upright),
+        xmp=clean_xmp(metadata.xmp, upright=upright, edited=edited),
+    )
+    settings = source.settings if same_format and same_layout else {}
+    stored = to_stored(np.ascontiguousarray(pixels), 1 if upright else metadata.orientation)
+    return stored, replace(source, cmyk=cmyk, metadata=metadata, settings=settings)
+
+
+def _fit_depth(pixels: NDArray, name: str) -> NDArray:
+    if pixels.dtype.kind == "f":
+        dtype = np.uint16 if FORMATS[name].deep else np.uint8
+        return np.rint(pixels.astype(np.float32).clip(0, 1) * np.iinfo(dtype).max).astype(dtype)
+    if pixels.dtype == np.uint16 and not FORMATS[name].deep:
+        raise ValueError(f"{name} cannot hold this photo's 16 bits: save it as .png or .tif")
+    return pixels
+
+
+def _fit_channels(pixels: NDArray, name: str, *, grey: bool) -> NDArray:
+    pixels = np.atleast_3d(pixels)
+    if grey and pixels.shape[2] == 4:
+        pixels = pixels[..., [1, 3]]
+    if pixels.shape[2] in (2, 4) and not FORMATS[name].alpha:
+        if pixels[..., -1].min() < np.iinfo(pixels.dtype).max:
+            raise ValueError(f"{name} cannot hold transparency: save it as .png, .webp or .tif")
+        pixels = pixels[..., :-1]
+    holds_grey_alpha = name in ("PNG", "HEIF") or (name == "TIFF" and pixels.dtype == np.uint8)
+    if pixels.shape[2] == 2 and not holds_grey_alpha:
+        pixels = pixels[..., [0, 0, 0, 1]]
+    return pixels[..., 0] if pixels.shape[2] == 1 else pixels
