@@ -82,19 +82,21 @@ class Codebook:
             raise ValueError(f"n_labels must be at least 1, not {n_labels}")
         n_rows, n_columns, height, width = layout = _layout(shape, stride, max_patch_size)
         n_labels = min(n_labels, len(images) // kmeans.MIN_MEMBERS)
-        codes = np.empty((*layout, n_labels), np.uint8)
+        codes = np.zeros((*layout, n_labels), np.uint8)
         offset, scale = np.empty((2, n_rows, n_columns), np.float32)
         rng = np.random.default_rng(seed)
         for i in range(n_rows):
             chosen = rng.permutation(len(images))[: _IMAGES_PER_LABEL * n_labels]
-            ys = np.clip(np.arange(height) + i * stride - 1, 0, shape[0] - 1)
-            band = _finite(images[chosen[:, None], ys].astype(np.float32))
-            band = np.pad(band, ((0, 0), (0, 0), (1, width)), "edge")
+            top = i * stride - 1
+            band = _finite(images[chosen, max(top, 0) : top + height].astype(np.float32))
             for j in range(n_columns):
-                samples = band[:, :, j * stride : j * stride + width].reshape(len(band), -1)
+                left = j * stride - 1
+                tiles = band[:, :, max(left, 0) : left + width]
+                samples = tiles.reshape(len(tiles), -1)
                 labels = kmeans.centres(samples, n_labels, restore_norm=restore_contrast)
+                in_frame = codes[i, j, i == 0 :, j == 0 :][: tiles.shape[1], : tiles.shape[2]]
                 offset[i, j], scale[i, j] = _quantise(
-                    labels.reshape(-1, height, width), codes[i, j]
+                    labels.reshape(-1, *tiles.shape[1:]), in_frame
                 )
         return cls(codes, offset, scale, shape, stride, max_patch_size)
 
@@ -121,7 +123,7 @@ class Codebook:
         names = ("codes", "offset", "scale", "grid")
         if missing := [name for name in names if name not in arrays]:
             raise ValueError(f"the codebook lacks {', '.join(missing)}")
-        codes, offset, scale, grid = (np.require(arrays[name], None, "CW") for name in names)
+        codes, offset, scale, grid = (np.require(arrays[name], None, ["C", "W"]) for name in names)
         if grid.shape != (4,) or grid.dtype.kind not in "iu":
             raise ValueError(f"grid must be 4 integers, not {grid.dtype} of shape {grid.shape}")
         height, width, stride, max_patch_size = grid.tolist()

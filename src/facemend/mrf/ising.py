@@ -19,7 +19,7 @@ def cut(unary: NDArray, right: NDArray | float, down: NDArray | float) -> NDArra
     >>> cut(np.array([[-3.0, 1.0, -3.0, 5.0]]), 1.0, 1.0).tolist()
     [[True, True, True, False]]
     """
-    unary = np.require(unary, np.float32, "CW")
+    unary = np.require(unary, np.float32, ["C", "W"])
     if unary.ndim != 2:
         raise ValueError(f"unary must be H x W, not of shape {unary.shape}")
     if unary.size == 0:
@@ -56,7 +56,7 @@ def _weights(name: str, weights: NDArray | float, shape: tuple[int, int]) -> NDA
         weights = np.full((1, shape[1]), weights, np.float32)
     elif np.shape(weights) != shape:
         raise ValueError(f"{name} must be a scalar or of shape {shape}, not {np.shape(weights)}")
-    checked = np.require(weights, np.float32, "CW")
+    checked = np.require(weights, np.float32, ["C", "W"])
     if checked.size and not (checked.min() >= 0 and checked.max() < np.inf):
         raise ValueError(
             f"{name} must be finite and at least 0, not {checked.min()} to {checked.max()}"

@@ -1,4 +1,7 @@
-"""The fast solver: sequential tree-reweighted message passing (Kolmogorov, PAMI 2006)."""
+"""The fast solver: sequential reweighted message passing on a shortlist of labels for each node.
+
+The schedule and decoding are those of TRW-S (Kolmogorov, PAMI 2006).
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,12 +9,18 @@ from numpy.typing import NDArray
 from facemend.compiled import kernel
 from facemend.mrf.patch_graph import DOWN, LEFT, NO_NODE, RIGHT, UP, PatchGraph
 
-# Passes over the nodes, alternately forward and back. More lower the energy by under 0.1%.
-_N_PASSES = 6
+# Each round is a pass forward and one back. More rounds lower the energy very little.
+_N_ROUNDS = 3
+# The share of a node's belief that it sends on, where a row and a column cross. TRW-S sends 0.5
+# and belief propagation 1. On faces, 0.5 takes several times the rounds to get as low.
+_SHARE = 0.85
+# Neighbours on one tile pay nothing for an edge if they agree, so a label that suits them too is
+# shortlisted sooner. Their costs count this much.
+_POOLING = 0.15
 
 
 def solve(graph: PatchGraph, n_best: int) -> NDArray[np.int64]:
-    """A label of low energy for each node, from among its `n_best` cheapest.
+    """A label of low energy for each node, from among its `n_best` most promising.
 
     Time and memory grow with the square of `n_best`.
     """
@@ -19,23 +28,64 @@ def solve(graph: PatchGraph, n_best: int) -> NDArray[np.int64]:
         raise ValueError(f"n_best must be at least 1, not {n_best}")
     n_nodes, n_labels = graph.costs.shape
     n_best = min(n_best, n_labels)
-    shortlist = np.argpartition(graph.costs, n_best - 1)[:, :n_best].astype(np.uint32)
+    shortlist = np.empty((n_nodes, n_best), np.uint32)
+    pooling, ranks = _POOLING * min(graph.weight, 1), np.empty(n_labels, np.float32)
+    _shortlist(graph, pooling, ranks, ranks.view(np.int32), shortlist)
     every = np.arange(n_nodes)
-    tables = np.empty((n_nodes, 4, n_best, n_best), np.float32)
-    _tabulate(graph, shortlist, tables, np.empty((2, graph.seams.shape[2], n_best), np.float32))
-    chosen = np.zeros(n_nodes, np.int64)
-    messages = np.zeros((n_nodes, 4, n_best), np.float32)
     costs = graph.costs[every[:, None], shortlist]
-    _pass_messages(costs, graph.neighbours, tables, messages, np.empty(n_best, np.float32), chosen)
-    return shortlist[every, chosen].astype(np.int64)
+    tables = np.empty((n_nodes, 2, n_best, n_best), np.float32)
+    _tabulate(graph, shortlist, tables, np.empty((2, graph.seams.shape[2], n_best), np.float32))
+
+    messages = np.zeros((n_nodes, 4, n_best), np.float32)
+    choices, energies = np.zeros((_N_ROUNDS, n_nodes), np.int64), []
+    for chosen in choices:
+        _pass_messages(costs, graph.neighbours, tables, messages, np.empty(n_best, np.float32))
+        energies.append(_decode(costs, graph.neighbours, tables, messages, chosen))
+    return shortlist[every, choices[np.argmin(energies)]].astype(np.int64)
+
+
+@kernel
+def _shortlist(
+    graph: PatchGraph, pooling: float, ranks: NDArray, bits: NDArray, shortlist: NDArray
+) -> None:
+    """Pick each node's labels of least rank. `bits` is `ranks` read as integers, in like order."""
+    costs, n_best = graph.costs, shortlist.shape[1]
+    for node in range(len(costs)):
+        for label in range(len(ranks)):
+            ranks[label] = costs[node, label]
+        for side in range(4):
+            other = graph.neighbours[node, side]
+            if other != NO_NODE and graph.origin[other] == graph.origin[node]:
+                for label in range(len(ranks)):
+                    ranks[label] += np.float32(pooling) * costs[other, label]
+
+        # Counting vectorises and sorting does not, so bisect for the rank that `n_best` lie under.
+        limit = n_under = 0
+        for bit in range(30, -1, -1):
+            trial, count = np.int32(limit | 1 << bit), np.int32(0)
+            for label in range(len(bits)):
+                count = np.int32(count + (bits[label] < trial))
+            if count <= n_best:
+                limit, n_under = int(trial), int(count)
+            if count == n_best:
+                break
+        n_listed, n_ties = 0, n_best - n_under
+        for label in range(len(bits)):
+            shortlist[node, n_listed] = label
+            tie = (bits[label] == limit) & (n_ties > 0)
+            n_ties -= tie
+            n_listed += (bits[label] < limit) | tie
+            if n_listed == n_best:
+                break
 
 
 @kernel
 def _tabulate(graph: PatchGraph, shortlist: NDArray, tables: NDArray, values: NDArray) -> None:
-    """Set `tables[node, side, i, j]` to the edge cost of our i-th and the neighbour's j-th label."""
+    """Set `tables[node, axis, i, j]` to eq. 26 for its i-th label and the next node's j-th."""
     n_nodes, n_best = shortlist.shape
     for node in range(n_nodes):
-        for side in range(RIGHT, 4, 2):
+        for axis in range(2):
+            side = 2 * axis + 1
             other, length = graph.neighbours[node, side], graph.lengths[node, side]
             if other == NO_NODE:
                 continue
@@ -45,64 +95,81 @@ def _tabulate(graph: PatchGraph, shortlist: NDArray, tables: NDArray, values: ND
                 for pixel in range(length):
                     row = graph.seams[owner, side ^ end, pixel]
                     for i in range(n_best):
-                        values[end, pixel, i] = (
-                            offset + scale * graph.codes[row, shortlist[owner, i]]
-                        )
+                        code = graph.codes[row, shortlist[owner, i]]
+                        values[end, pixel, i] = offset + scale * code
             share = np.float32(graph.weight / length)
             for i in range(n_best):
                 for j in range(n_best):
-                    tables[node, side, i, j] = 0
-                for pixel in range(length):
-                    ours = values[0, pixel, i]
+                    tables[node, axis, i, j] = 0
+            for pair in range(length // 2):  # a seam is two pixels thick
+                for i in range(n_best):
+                    near, far = values[0, 2 * pair, i], values[0, 2 * pair + 1, i]
                     for j in range(n_best):
-                        tables[node, side, i, j] += share * (ours - values[1, pixel, j]) ** 2
-                for j in range(n_best):
-                    tables[other, side ^ 1, j, i] = tables[node, side, i, j]
+                        error = (near - values[1, 2 * pair, j]) ** 2
+                        error += (far - values[1, 2 * pair + 1, j]) ** 2
+                        tables[node, axis, i, j] += share * error
 
 
 @kernel
 def _pass_messages(
-    costs: NDArray,
-    neighbours: NDArray,
-    tables: NDArray,
-    messages: NDArray,
-    belief: NDArray,
-    chosen: NDArray,
+    costs: NDArray, neighbours: NDArray, tables: NDArray, messages: NDArray, belief: NDArray
 ) -> None:
-    """`messages[node, side]` is what `node` last heard from its neighbour on that side."""
+    """One round. `messages[node, side]` is what `node` last heard from the neighbour there."""
     n_nodes, n_best = costs.shape
-    for sweep in range(_N_PASSES):
-        forward = 1 - sweep % 2
-        for step in range(n_nodes):
-            node = step if forward else n_nodes - 1 - step
-            # Each row and column through the node is a chain, and they share its belief.
-            in_row = max(neighbours[node, LEFT], neighbours[node, RIGHT]) != NO_NODE
-            in_column = max(neighbours[node, UP], neighbours[node, DOWN]) != NO_NODE
-            share = np.float32(0.5 if in_row and in_column else 1)
+    for step in range(2 * n_nodes):
+        forward = step < n_nodes
+        node = step if forward else 2 * n_nodes - 1 - step
+        in_row = max(neighbours[node, LEFT], neighbours[node, RIGHT]) != NO_NODE
+        in_column = max(neighbours[node, UP], neighbours[node, DOWN]) != NO_NODE
+        share = np.float32(_SHARE if in_row and in_column else 1)
+        for axis in range(2):
+            side = 2 * axis + forward
+            other = neighbours[node, side]
+            if other == NO_NODE:
+                continue
+            least = np.float32(np.inf)
             for i in range(n_best):
                 heard = messages[node, LEFT, i] + messages[node, RIGHT, i]
                 heard += messages[node, UP, i] + messages[node, DOWN, i]
-                belief[i] = share * (costs[node, i] + heard)
-            for side in range(forward, 4, 2):
-                other = neighbours[node, side]
-                if other == NO_NODE:
-                    continue
-                for j in range(n_best):
-                    messages[other, side ^ 1, j] = np.inf
+                belief[i] = total = share * (costs[node, i] + heard) - messages[node, side, i]
+                least = total if total < least else least
+            for i in range(n_best):
+                belief[i] -= least
+                messages[other, side ^ 1, i] = np.inf
+            if forward:
                 for i in range(n_best):
-                    own = belief[i] - messages[node, side, i]
+                    own = belief[i]
                     for j in range(n_best):
-                        offer, best = own + tables[node, side, i, j], messages[other, side ^ 1, j]
+                        offer, best = own + tables[node, axis, i, j], messages[other, side ^ 1, j]
                         messages[other, side ^ 1, j] = offer if offer < best else best
+                continue
+            for j in range(n_best):
+                # A minimum along a row vectorises only on integers. These floats are at least 0,
+                # so their bits are in the same order.
+                bits = np.int32(2**31 - 1)
+                for i in range(n_best):
+                    offer = np.float32(belief[i] + tables[other, axis, j, i])
+                    bits = min(bits, offer.view(np.int32))
+                messages[other, side ^ 1, j] = np.int32(bits).view(np.float32)
 
-    # Choose in order, given the labels of earlier nodes and the messages of later ones.
-    for node in range(n_nodes):
-        least = np.inf
-        for i in range(n_best):
-            total = costs[node, i] + messages[node, RIGHT, i] + messages[node, DOWN, i]
-            for side in range(LEFT, 4, 2):
-                other = neighbours[node, side]
-                if other != NO_NODE:
-                    total += tables[other, side ^ 1, chosen[other], i]
+
+@kernel
+def _decode(
+    costs: NDArray, neighbours: NDArray, tables: NDArray, messages: NDArray, chosen: NDArray
+) -> float:
+    """Choose in order, given earlier nodes' labels and later ones' messages. Returns the energy."""
+    energy = 0.0
+    for node in range(len(costs)):
+        left, up = neighbours[node, LEFT], neighbours[node, UP]
+        least, paid = np.inf, 0.0
+        for i in range(costs.shape[1]):
+            cost = costs[node, i]
+            if left != NO_NODE:
+                cost += tables[left, 0, chosen[left], i]
+            if up != NO_NODE:
+                cost += tables[up, 1, chosen[up], i]
+            total = cost + messages[node, RIGHT, i] + messages[node, DOWN, i]
             if total < least:
-                least, chosen[node] = total, i
+                least, paid, chosen[node] = total, cost, i
+        energy += paid
+    return energy

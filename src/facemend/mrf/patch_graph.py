@@ -45,7 +45,10 @@ def build(
     `weight` is the paper's w_P, the weight of the edges.
     """
     codebook.check_patch_size(patch_size)
-    estimate, hidden = np.require(estimate, np.float32, "CW"), np.require(hidden, bool, "CW")
+    estimate, hidden = (
+        np.require(estimate, np.float32, ["C", "W"]),
+        np.require(hidden, bool, ["C", "W"]),
+    )
     if not estimate.shape == hidden.shape == codebook.shape:
         raise ValueError(
             f"estimate and hidden must have the codebook's shape {codebook.shape}, "
@@ -62,7 +65,7 @@ def build(
     _number_nodes(hidden, size, nodes)
     rows, columns = np.nonzero(nodes != NO_NODE)
     corners = np.column_stack([rows - 1, columns - 1]) * size
-    neighbours = nodes[rows[:, None] + [0, 0, -1, 1], columns[:, None] + [-1, 1, 0, 0]]
+    neighbours = nodes[np.add.outer(rows, [0, 0, -1, 1]), np.add.outer(columns, [-1, 1, 0, 0])]
 
     i, j = corners.T // codebook.stride
     _, n_columns, height, pitch, n_labels = codebook.codes.shape
@@ -88,12 +91,18 @@ def build(
 
 def energy(graph: PatchGraph, labels: NDArray) -> float:
     """Eq. 23 for one label at each node."""
-    return _energy(graph, check_labels(graph, labels))
+    labels = check_labels(graph, labels)
+    total = graph.costs[np.arange(len(labels)), labels].sum(dtype=float)
+    costs = np.empty(graph.costs.shape[1], np.float32)
+    for node, side in np.argwhere(graph.neighbours > np.arange(len(labels))[:, None]):
+        edge_costs(graph, node, side, labels[graph.neighbours[node, side]], costs)
+        total += costs[labels[node]]
+    return float(total)
 
 
 def check_labels(graph: PatchGraph, labels: NDArray) -> NDArray[np.int64]:
     """`labels` as the kernels take them. Raises ValueError unless there is one for each node."""
-    labels = np.require(labels, np.int64, "CW")
+    labels = np.require(labels, np.int64, ["C", "W"])
     n_nodes, n_labels = graph.costs.shape
     if labels.shape != (n_nodes,) or not ((labels >= 0) & (labels < n_labels)).all():
         raise ValueError(f"labels must be {n_nodes} integers from 0 to {n_labels - 1}")
@@ -101,28 +110,18 @@ def check_labels(graph: PatchGraph, labels: NDArray) -> NDArray[np.int64]:
 
 
 @kernel
-def edge_cost(graph: PatchGraph, node: int, side: int, label: int, other_label: int) -> float:
-    """Eq. 26, weighted, between `node` and its neighbour on `side`."""
-    other, length = graph.neighbours[node, side], graph.lengths[node, side]
-    shift = graph.offset[node] - graph.offset[other]
-    total = np.float32(0)
+def edge_costs(graph: PatchGraph, node: int, side: int, other_label: int, out: NDArray) -> None:
+    """Set `out` to eq. 26, weighted, between each label of `node` and one of its neighbour."""
+    other, length, codes = graph.neighbours[node, side], graph.lengths[node, side], graph.codes
+    scale, share = graph.scale[node], np.float32(graph.weight / length)
+    for label in range(len(out)):
+        out[label] = 0
     for pixel in range(length):
-        ours = graph.scale[node] * graph.codes[graph.seams[node, side, pixel], label]
-        theirs = graph.scale[other] * graph.codes[graph.seams[other, side ^ 1, pixel], other_label]
-        total += (ours - theirs + shift) ** 2
-    return total * graph.weight / length
-
-
-@kernel
-def _energy(graph: PatchGraph, labels: NDArray) -> float:
-    total = 0.0
-    for node in range(len(labels)):
-        total += graph.costs[node, labels[node]]
-        for side in range(RIGHT, 4, 2):
-            other = graph.neighbours[node, side]
-            if other != NO_NODE:
-                total += edge_cost(graph, node, side, labels[node], labels[other])
-    return total
+        row, theirs = graph.seams[node, side, pixel], graph.seams[other, side ^ 1, pixel]
+        target = graph.offset[other] - graph.offset[node]
+        target += graph.scale[other] * codes[theirs, other_label]
+        for label in range(len(out)):
+            out[label] += share * (scale * codes[row, label] - target) ** 2
 
 
 @kernel
@@ -148,8 +147,8 @@ def _fill_in(
 ) -> None:
     """Work out the seams and node costs.
 
-    A node cost is a sum of terms (gain * code - target)^2, one for each hidden pixel and each pixel
-    of a seam with a fixed patch. `rows` and `terms` list them, so that labels can be the inner loop.
+    A node cost is a sum of squared errors, on the hidden pixels and on the seams with fixed
+    patches. `rows` and `terms` (weight, target) list them, so that labels can be the inner loop.
     """
     height, width = hidden.shape
     size, codes, costs = graph.patch_size, graph.codes, graph.costs

@@ -24,7 +24,7 @@ def fill(
     """`estimate` (H x W, in the codebook's units), with labels in place of its `hidden` pixels.
 
     The labels chosen lie near `estimate` and, by `weight`, near their neighbours. The "fast"
-    solver looks at each patch's `n_best` nearest labels, and "expansion" at all.
+    solver looks at each patch's `n_best` most promising labels, and "expansion" at all.
 
     >>> codebook = Codebook.of_images(np.array([[[0, 0, 0]], [[9, 8, 9]]], np.uint8))
     >>> fill(np.array([[7, 7, 7]]), np.array([[0, 1, 0]], bool), codebook, patch_size=1).tolist()
@@ -32,7 +32,7 @@ def fill(
     """
     if solver not in ("fast", "expansion"):
         raise ValueError(f"solver must be 'fast' or 'expansion', not {solver!r}")
-    filled, hidden = np.array(estimate, np.float32, order="C"), np.require(hidden, bool, "CW")
+    filled, hidden = np.array(estimate, np.float32, order="C"), np.require(hidden, bool, ["C", "W"])
     graph = build(filled, hidden, codebook, patch_size=patch_size, weight=weight)
     labels = message_passing.solve(graph, n_best) if solver == "fast" else expansion.solve(graph)
     _paint(graph, labels, hidden, filled)
