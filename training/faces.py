@@ -67,3 +67,7 @@ def mean_shape(shapes: NDArray) -> NDArray:
     mean = shapes.mean(0)
     mean = (mean - mean[scheme.OUTLINE].mean(0)) / CANVAS_FACE
     return (mean + mean[scheme.MIRROR] * [-1, 1]) / 2
+
+
+def mirrored(image: NDArray, points: NDArray) -> tuple[NDArray, NDArray]:
+    return cv2.flip(image, 1), points[scheme.MIRROR] * [-1, 1] + [image.shape[1] - 1, 0]

@@ -40,10 +40,15 @@ class Detection:
 
 @dataclass(frozen=True, eq=False)
 class Result(Detection):
-    """The restored `image`, which equals `original.pixels` wherever `changed` is False."""
+    """The restored `image`, which equals `original.pixels` wherever `changed` is False.
+
+    `uncertainty` is each filled pixel's expected absolute error, from 0 to 1, and 0 elsewhere. It
+    is None unless the method is fusion and the model the bundled one.
+    """
 
     image: NDArray = field(repr=False)
     changed: NDArray = field(repr=False)
+    uncertainty: NDArray | None = field(repr=False)
     original: Photo = field(repr=False)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:

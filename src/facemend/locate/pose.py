@@ -1,5 +1,6 @@
 """Where a face is in a picture, and the upright crop that the networks see."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,20 @@ class Pose:
         across = (landmarks[scheme.RIGHT_EYE] - landmarks[scheme.LEFT_EYE]).sum(0)
         roll = np.arctan2(across[1], across[0])
         return cls(float(centre[0]), float(centre[1]), float(size), float(roll))
+
+    @classmethod
+    def in_box(cls, x: float, y: float, width: float, height: float) -> "Pose":
+        """A first guess at the pose of the face in a box."""
+        return cls(x + width / 2, y + height / 2, (width + height) / 2, 0.0)
+
+    def gap_to(self, other: "Pose") -> float:
+        """The largest difference in place, size and roll, as a share of the face."""
+        shift = math.hypot(self.x - other.x, self.y - other.y) / self.size
+        return max(shift, abs(math.log(self.size / other.size)), abs(self.roll - other.roll) / 2)
+
+    def overlaps(self, other: "Pose") -> bool:
+        """Whether the two are too close to be different faces."""
+        return math.hypot(self.x - other.x, self.y - other.y) < 0.5 * max(self.size, other.size)
 
     def to_crop(self, side: int = CROP_SIDE, face: float = CROP_FACE) -> NDArray:
         """The 2 x 3 map from the picture to an upright square in which the face has size `face`."""

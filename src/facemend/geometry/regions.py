@@ -1,0 +1,46 @@
+"""Boxes and masks."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Box = tuple[slice, slice]  # rows, columns
+
+
+def box_around(points: NDArray, margin: float, shape: tuple) -> Box:
+    """The box around `points` (x, y), cut to a picture of `shape` but never empty."""
+    limit = np.array(shape[1::-1])
+    low = np.clip(points.min(0) - margin, 0, limit - 1).astype(int)
+    high = np.clip(points.max(0) + margin + 1, low + 1, limit).astype(int)
+    return slice(int(low[1]), int(high[1])), slice(int(low[0]), int(high[0]))
+
+
+def box_of(mask: NDArray, margin: float = 0) -> Box:
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return box_around(np.array([[x, y], [x + width - 1, y + height - 1]]), margin, mask.shape)
+
+
+def within(outer: Box, inner: Box) -> Box:
+    """`inner`, which is relative to `outer`, in the whole picture."""
+    rows, columns = (slice(o.start + i.start, o.start + i.stop) for o, i in zip(outer, inner))
+    return rows, columns
+
+
+def corner(box: Box) -> NDArray:
+    return np.array([box[1].start, box[0].start])
+
+
+def hull_mask(points: NDArray, shape: tuple) -> NDArray:
+    hull = cv2.convexHull(points.round().astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), hull, 1).view(bool)
+
+
+def distance_to(mask: NDArray) -> NDArray:
+    """Each pixel's distance to the nearest True one."""
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+
+
+def resize_mask(mask: NDArray, shape: tuple) -> NDArray:
+    """True wherever a True pixel of `mask` has a part."""
+    levels = mask.view(np.uint8) * np.uint8(255)
+    return cv2.resize(levels, shape[1::-1], interpolation=cv2.INTER_AREA) > 0

@@ -1,0 +1,114 @@
+"""The piecewise affine warp between a picture and the mean shape's frame."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend.compiled import kernel
+from facemend.geometry import affine
+from facemend.geometry.mesh import Mesh
+from facemend.geometry.regions import Box, box_around
+
+_NOWHERE = -1e4
+
+
+@kernel
+def _rasterise(drawn: NDArray, source: NDArray, triangles: NDArray, out: NDArray) -> None:
+    """For each pixel of a triangle of `drawn`, write the matching place in `source`."""
+    for t in range(len(triangles)):
+        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        ax, ay = drawn[a, 0], drawn[a, 1]
+        bx, by, cx, cy = drawn[b, 0] - ax, drawn[b, 1] - ay, drawn[c, 0] - ax, drawn[c, 1] - ay
+        area = bx * cy - by * cx
+        if abs(area) < 1e-9:
+            continue
+        left, right = int(ax + min(0.0, bx, cx)), int(ax + max(0.0, bx, cx)) + 1
+        top, bottom = int(ay + min(0.0, by, cy)), int(ay + max(0.0, by, cy)) + 1
+        for y in range(max(top, 0), min(bottom, out.shape[0])):
+            for x in range(max(left, 0), min(right, out.shape[1])):
+                u = ((x - ax) * cy - (y - ay) * cx) / area
+                v = ((y - ay) * bx - (x - ax) * by) / area
+                if u >= -1e-7 and v >= -1e-7 and u + v <= 1 + 1e-7:
+                    w = 1 - u - v
+                    out[y, x, 0] = w * source[a, 0] + u * source[b, 0] + v * source[c, 0]
+                    out[y, x, 1] = w * source[a, 1] + u * source[b, 1] + v * source[c, 1]
+
+
+def pixel_map(drawn: NDArray, source: NDArray, triangles: NDArray, shape: tuple) -> NDArray:
+    """A map for `cv2.remap` that shows the mesh at `source` as the mesh at `drawn`."""
+    out = np.full((*shape, 2), _NOWHERE, np.float32)
+    _rasterise(np.ascontiguousarray(drawn), np.ascontiguousarray(source), triangles, out)
+    return out
+
+
+@dataclass(frozen=True, eq=False)
+class Warp:
+    """Between a picture, where the mesh lies at `vertices`, and a square frame of `side` pixels."""
+
+    mesh: Mesh
+    vertices: NDArray
+    side: int
+
+    @classmethod
+    def onto(cls, mesh: Mesh, landmarks: NDArray, side: int) -> "Warp":
+        return cls(mesh, mesh.extension @ landmarks, side)
+
+    @property
+    def zoom(self) -> float:
+        """Picture pixels to a frame pixel."""
+        return affine.scale_of(affine.fit_similarity(self.mesh.in_frame(self.side), self.vertices))
+
+    def box(self, shape: tuple) -> Box:
+        """The part of a picture of `shape` that the mesh covers."""
+        return box_around(self.vertices, 2, shape)
+
+    def to_frame(self, image: NDArray, hidden: NDArray | None = None) -> tuple[NDArray, NDArray]:
+        """`image` (uint8) in the frame, and which of its pixels are unknown.
+
+        Those are the pixels beyond the picture, and all that a `hidden` pixel has any part in.
+        """
+        rows, columns = box = self.box(image.shape)
+        known = np.ones(image[box].shape[:2], bool) if hidden is None else ~hidden[box]
+        scale = 1 / self.zoom
+        small, to_small = affine.shrink(image[box], scale)
+        known, _ = affine.shrink(known.view(np.uint8) * np.uint8(255), scale)
+        source = affine.apply(to_small, self.vertices - (columns.start, rows.start))
+        where = pixel_map(
+            self.mesh.in_frame(self.side), source, self.mesh.triangles, (self.side,) * 2
+        )
+        texture = cv2.remap(small, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return texture, cv2.remap(known, where, None, cv2.INTER_LINEAR) < 254
+
+    def from_frame(self, box: Box) -> tuple[NDArray, NDArray]:
+        """For `box` of the picture: each pixel's place in the frame, and whether it has one."""
+        rows, columns = box
+        where = pixel_map(
+            self.vertices - (columns.start, rows.start),
+            self.mesh.in_frame(self.side),
+            self.mesh.triangles,
+            (rows.stop - rows.start, columns.stop - columns.start),
+        )
+        return where, where[..., 0] > _NOWHERE
+
+
+class NoWarp:
+    """`Warp` for a picture that is its own frame."""
+
+    zoom = 1.0
+
+    def box(self, shape: tuple) -> Box:
+        return slice(0, shape[0]), slice(0, shape[1])
+
+    def to_frame(self, image: NDArray, hidden: NDArray | None = None) -> tuple[NDArray, NDArray]:
+        return image, np.zeros(image.shape[:2], bool) if hidden is None else hidden
+
+    def from_frame(self, box: Box) -> tuple[NDArray, NDArray]:
+        where = np.dstack(np.mgrid[box][::-1]).astype(np.float32)
+        return where, np.ones(where.shape[:2], bool)
+
+
+def sample(frame: NDArray, where: NDArray) -> NDArray:
+    """The values of `frame` at the places that `from_frame` gave."""
+    return cv2.remap(frame, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)

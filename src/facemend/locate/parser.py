@@ -1,0 +1,63 @@
+"""The second network: a face's landmarks, whether it is a face, and what hides it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend.geometry import affine
+from facemend.locate import finder
+from facemend.locate.pose import BLANK, CROP_SIDE, Pose
+from facemend.model.networks import network
+
+# How far a pose may prove wrong, in face sizes, before the face is cropped and read again.
+POSE_TOLERANCE, MAX_PASSES = 0.13, 3
+# A face needs the log-odds of the two networks to add up to this, and the second's not to object.
+MIN_JOINT_ODDS, MIN_FACE_ODDS = 5.0, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    landmarks: NDArray  # 84 x 2, in the picture
+    spread: NDArray  # each landmark's expected error, in pixels
+    face_odds: float
+    hidden_odds: NDArray  # for each pixel of the crop, the log-odds that it is hidden
+    to_crop: NDArray
+
+    @property
+    def pose(self) -> Pose:
+        return Pose.of(self.landmarks)
+
+
+def _read(rgb: NDArray, pose: Pose) -> Sighting:
+    to_crop = pose.to_crop()
+    crop = affine.resample(rgb, to_crop, (CROP_SIDE, CROP_SIDE), BLANK)
+    points, spread, face, hidden = (o[0] for o in network("parser").run(None, {"crop": crop[None]}))
+    landmarks = affine.apply(affine.invert(to_crop), points)
+    return Sighting(landmarks, spread / affine.scale_of(to_crop), float(face), hidden, to_crop)
+
+
+def parse(rgb: NDArray, pose: Pose, give_up_below: float = -np.inf) -> Sighting:
+    """Read the face near `pose`, following it if it lies elsewhere than `pose` says."""
+    for _ in range(MAX_PASSES):
+        sighting = _read(rgb, pose)
+        if sighting.face_odds < give_up_below or sighting.pose.gap_to(pose) < POSE_TOLERANCE:
+            break
+        pose = sighting.pose
+    return sighting
+
+
+def find_faces(rgb: NDArray) -> list[Sighting]:
+    """Every face in `rgb` (uint8)."""
+    faces: list[Sighting] = []
+    taken: list[Pose] = []
+    for odds, pose in finder.candidates(rgb):
+        if any(pose.overlaps(other) for other in taken):
+            continue
+        sighting = parse(rgb, pose, give_up_below=-MIN_FACE_ODDS)
+        if sighting.face_odds > max(MIN_FACE_ODDS, MIN_JOINT_ODDS - odds):
+            pose = sighting.pose
+            if not any(pose.overlaps(other) for other in taken):
+                faces.append(sighting)
+                taken.append(pose)
+    return faces

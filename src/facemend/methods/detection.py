@@ -1,0 +1,82 @@
+"""The default detector: the network's belief, snapped to the picture by an Ising cut."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend.geometry import affine, regions
+from facemend.geometry.regions import Box
+from facemend.locate import scheme
+from facemend.locate.parser import Sighting
+from facemend.locate.pose import CROP_FACE
+from facemend.mrf import ising
+
+MAX_FACE = 400.0  # a larger face is cut at half size: its occluder's edge is blurred anyway
+# An occluder must surely cover this share of the face. Less is a mole, a glint or a strand of hair.
+MIN_SHARE, SURE_ODDS = 0.004, 2.0
+ODDS_LIMIT = 8.0
+RESIDUAL_WEIGHT, RESIDUAL_FLOOR = 2.5, 300.0
+EDGE_WEIGHT, EDGE_CONTRAST = 1.5, 400.0
+
+
+def _believed(sighting: Sighting) -> NDArray:
+    """Where in the crop something may hide the face: the blobs with enough of them surely on it."""
+    odds = sighting.hidden_odds
+    face = regions.hull_mask(affine.apply(sighting.to_crop, sighting.landmarks[:68]), odds.shape)
+    face |= regions.hull_mask(
+        affine.apply(sighting.to_crop, sighting.landmarks[scheme.OUTLINE]), odds.shape
+    )
+    count, blobs = cv2.connectedComponents((odds > -1).view(np.uint8))
+    sure = np.bincount(blobs[face & (odds > SURE_ODDS)], minlength=count)
+    # Once something hides the face, its smaller parts count too: letters, or a second lens.
+    enough = MIN_SHARE * CROP_FACE**2
+    return (sure > (enough / 8 if sure.sum() > 4 * enough else enough))[blobs]
+
+
+def _local_colour(image: NDArray, weight: NDArray, side: int) -> NDArray:
+    """The mean colour nearby of the pixels that have `weight`."""
+    weighted = cv2.merge([*(plane * weight for plane in cv2.split(image)), weight])
+    sums = cv2.blur(weighted, (side, side))
+    return cv2.divide(cv2.cvtColor(sums, cv2.COLOR_RGBA2RGB), cv2.merge([sums[..., 3] + 1e-6] * 3))
+
+
+def _squared_distance(first: NDArray, second: NDArray) -> NDArray:
+    difference = cv2.subtract(first, second)
+    return cv2.transform(difference * difference, np.ones((1, 3)))
+
+
+def find_hidden(rgb: NDArray, sighting: Sighting) -> tuple[Box, NDArray] | None:
+    """A box of the picture and what is hidden in it, or None if the face is clean."""
+    believed = _believed(sighting)
+    if not believed.any():
+        return None
+    near = cv2.dilate(believed.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
+    odds = np.where(near, sighting.hidden_odds.clip(-ODDS_LIMIT, ODDS_LIMIT), -ODDS_LIMIT)
+    to_picture = affine.invert(sighting.to_crop)
+    outline = cv2.convexHull(cv2.findNonZero(near.view(np.uint8))).reshape(-1, 2)
+    box = regions.box_around(affine.apply(to_picture, outline), 1, rgb.shape)
+    zoom = affine.scale_of(to_picture)
+    small, to_small = affine.shrink(rgb[box], 0.6 * MAX_FACE / (zoom * CROP_FACE))
+    if min(small.shape[:2]) < 2:
+        return None
+    to_small = affine.compose(to_small, affine.resizing(1, 1, *regions.corner(box)))
+    from_crop, size = affine.compose(to_small, to_picture), small.shape[1::-1]
+    zoom = affine.scale_of(from_crop)
+    odds = cv2.warpAffine(odds, from_crop, size, borderValue=-ODDS_LIMIT)
+
+    # Each side of the rim is reconstructed from its surer pixels; a pixel joins the nearer in colour.
+    image, side = small.astype(np.float32), 2 * round(2.5 * zoom) + 1
+    face, occluder = (
+        _squared_distance(image, _local_colour(image, np.exp(sign * odds.clip(-3, 3)), side))
+        for sign in (-1, 1)
+    )
+    evidence = odds + RESIDUAL_WEIGHT * (face - occluder) / (face + occluder + RESIDUAL_FLOOR)
+    right, down = (
+        EDGE_WEIGHT * EDGE_CONTRAST / (EDGE_CONTRAST + _squared_distance(a, b))
+        for a, b in ((image[:, 1:], image[:, :-1]), (image[1:], image[:-1]))
+    )
+    hidden = ising.cut(-evidence, right, down)
+    if small.shape != rgb[box].shape:
+        levels = hidden.view(np.uint8) * np.uint8(255)
+        hidden = cv2.resize(levels, rgb[box].shape[1::-1]) > 127
+    return (box, hidden) if hidden.any() else None

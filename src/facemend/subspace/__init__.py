@@ -1,0 +1,1 @@
+"""Gaussian subspace models of plain arrays: one implementation for shape and texture."""

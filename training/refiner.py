@@ -1,0 +1,201 @@
+"""The network that refines the global texture: its layers, samples and losses."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from facemend.geometry import affine
+from facemend.geometry.warp import Warp
+from facemend.locate.pose import Pose
+from facemend.methods import refine, structure
+from facemend.model import texture
+from facemend.model.fit import REFINED_SIDE as SIDE
+from facemend.model.model import Model
+from training import camera, loop
+from training.backbones import doubled
+from training.faces import Portrait, mirrored
+from training.studio import Studio
+
+BATCH, STEPS, RATE = 12, 20000, 1.2e-3
+SOURCE_FACE = 150.0
+CONTRAST = 0.7  # the weight of matching the true amount of contrast, against matching the pixels
+LEVELS = 40.0  # grey levels to one unit inside the network
+WIDTHS = 48, 64, 96, 128  # at strides 4, 8, 16 and 32
+_KINDS = "sunglasses", "mask", "scarf", "hand", "object", "scribble"
+_SHARES = 0.26, 0.22, 0.12, 0.16, 0.14, 0.10
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int, inner: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(width, inner, 3, padding=1)
+        self.second = nn.Conv2d(inner, width, 3, padding=1)
+        self.second.weight.data *= 0.2
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.second(self.first(x).relu_())
+
+
+class Refiner(nn.Module):
+    """A U-Net in the mean shape's frame, where each position can have weights of its own.
+
+    In: the estimate's planes, the hole, and `refine.expression`. Out: the corrected planes and
+    each pixel's expected error.
+    """
+
+    def __init__(self, mean_face: NDArray) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.from_numpy(mean_face).permute(2, 0, 1)[None])
+        pairs = list(zip(WIDTHS, WIDTHS[1:]))
+        self.stem = nn.Conv2d(4, WIDTHS[0], 4, 4)
+        self.mirror = nn.Conv2d(WIDTHS[1], WIDTHS[1], 1)
+        self.places = nn.ParameterList(
+            0.02 * torch.randn(1, width, SIDE >> level, SIDE >> level)
+            for level, width in enumerate(WIDTHS, 2)
+        )
+        self.expression = nn.Linear(refine.N_EXPRESSION, WIDTHS[1])
+        self.down = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairs)
+        self.encode = nn.ModuleList(_Block(width, width) for width in WIDTHS[1:])
+        self.whole = nn.Sequential(nn.Linear(WIDTHS[3], 128), nn.ReLU(), nn.Linear(128, WIDTHS[3]))
+        self.up = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairs)
+        self.decode = nn.ModuleList(_Block(width, width) for width in WIDTHS[:3])
+        self.last = _Block(WIDTHS[0], 32)
+        self.luma = nn.Conv2d(WIDTHS[0], 16, 3, padding=1)
+        self.coarse = nn.Conv2d(WIDTHS[0], 3, 3, padding=1)  # colour and error need no fine detail
+        for head in (self.luma, self.coarse):
+            head.weight.data *= 0.1
+            nn.init.zeros_(head.bias)
+
+    def forward(self, planes: Tensor, hidden: Tensor, expression: Tensor) -> list[Tensor]:
+        x = torch.cat([(planes.permute(0, 3, 1, 2) - self.mean) / LEVELS, hidden[:, None]], 1)
+        x = self.stem(x.contiguous(memory_format=torch.channels_last)) + self._place(0, x)
+        skips = []
+        for level in range(3):
+            skips.append(x)
+            x = self.down[level](x.relu()) + self._place(level + 1, x)
+            if level == 0:  # each side sees the other: a visible eye predicts a hidden one
+                x = x + self.mirror(x.flip(3).relu()) + self.expression(expression)[..., None, None]
+            x = self.encode[level](x)
+        x = x + self.whole(x.mean((2, 3)))[..., None, None]
+        for level in (2, 1, 0):
+            x = self.decode[level](skips[level] + doubled(self.up[level](x)))
+        x = self.last(x)
+        return [F.pixel_shuffle(self.luma(x), 4)[:, 0] * LEVELS, self.coarse(x) * LEVELS / 4]
+
+    def _place(self, level: int, like: Tensor) -> Tensor:
+        place = 4 * self.places[level]
+        return place.bfloat16() if torch.is_autocast_enabled("cpu") else place
+
+
+def source_of(portrait: Portrait) -> tuple[NDArray, NDArray]:
+    """The photo cut to the face and brought to one scale, and its landmarks."""
+    image, points = portrait.read()
+    pose = Pose.of(points)
+    scale = min(SOURCE_FACE / pose.size, 1.5)
+    left, top = np.maximum(np.array([pose.x, pose.y]) - pose.size, 0).astype(int)
+    image = image[top : round(pose.y + 1.15 * pose.size), left : round(pose.x + pose.size)]
+    kind = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=kind)
+    return image, affine.apply(affine.resizing(scale, scale, left, top), points)
+
+
+def _hole(rng: Generator, studio: Studio, shape: NDArray) -> NDArray:
+    kinds = rng.choice(_KINDS, 1 + (rng.random() < 0.3), replace=False, p=_SHARES)
+    alpha = np.maximum.reduce([studio.place(rng, kind, shape, SIDE)[..., 3] for kind in kinds])
+    return cv2.dilate(alpha, np.ones((rng.integers(1, 7),) * 2, np.uint8)) > 0
+
+
+def sample(rng: Generator, studio: Studio, model: Model, source: tuple[NDArray, NDArray]) -> tuple:
+    image, points = mirrored(*source) if rng.random() < 0.5 else source
+    size = Pose.of(points).size
+    # Landmarks as wrong as the locating network's, mostly in ways that a face could be.
+    wobble = model.shape.basis.T @ (
+        rng.standard_normal(model.shape.rank) * model.shape.variances**0.25
+    )
+    points = points + size * rng.uniform(0, 0.04) * wobble.reshape(-1, 2)
+    points += size * rng.normal(0, 0.004, 2)
+    frame, beyond = Warp.onto(model.mesh, points, SIDE).to_frame(image)
+    if rng.random() < 0.3:
+        frame = camera.relight(rng, frame)
+    if rng.random() < 0.12:  # a tight crop
+        left, top, right, bottom = rng.integers(0, [40, 30, 40, 45])
+        beyond[:top] = beyond[SIDE - bottom :] = beyond[:, :left] = beyond[:, SIDE - right :] = True
+    hole = _hole(rng, studio, model.mesh.in_frame(SIDE)[: len(points)])
+    truth, hidden = texture.to_planes(camera.grade(rng, frame, 0.8)), hole | beyond
+    exposure = model.exposure(truth, hidden)
+    truth /= exposure
+    # Errors count as they would in the photo, where a dark face's are small.
+    weight = (hole & ~beyond) * np.float32(min(exposure, 1.1))
+    estimate = structure.estimate(model, truth, hidden)
+    return estimate, hidden.astype(np.float32), refine.expression(model, points), truth, weight
+
+
+def _bands(luma: Tensor) -> list[Tensor]:
+    """The two finest octaves of contrast."""
+    half = F.avg_pool2d(luma, 2)
+    pairs = (luma, half), (half, F.avg_pool2d(half, 2))
+    return [a - F.interpolate(b, scale_factor=2.0, mode="bilinear") for a, b in pairs]
+
+
+def train(
+    studio: Studio,
+    model: Model,
+    portraits: list[Portrait],
+    checkpoint: Path,
+    seed: int,
+    steps=STEPS,
+) -> nn.Module:
+    sources = [source_of(portrait) for portrait in portraits]
+    # Small faces would teach blur.
+    chances = np.array([0.4 if portrait.width < 100 else 1 for portrait in portraits])
+    face = np.zeros((SIDE, SIDE), np.float32)
+    outline = model.mesh.shape * SIDE
+    cv2.fillConvexPoly(face, cv2.convexHull(outline.astype(np.int32)), 1)
+    importance = torch.from_numpy(0.3 + 0.7 * cv2.blur(face, (9, 9)))
+
+    def losses(network: nn.Module, rng: Generator, _: float) -> dict[str, Tensor]:
+        picks = rng.choice(len(sources), BATCH, p=chances / chances.sum())
+        estimate, hidden, expression, truth, weight = loop.collate(
+            [sample(rng, studio, model, sources[i]) for i in picks]
+        )
+        change, coarse = loop.forward(network, estimate, hidden, expression)
+        # A small hole counts for more than its area, as it does to whoever looks at the photo.
+        weight = weight * importance / (weight.mean((1, 2), keepdim=True) + 0.04)
+        weight, small = weight[:, None], F.avg_pool2d(weight[:, None], 4)
+        luma, true_luma = (estimate[..., 0] + change * hidden)[:, None], truth[:, None, ..., 0]
+        error = luma - true_luma
+        missing = F.avg_pool2d((truth - estimate).permute(0, 3, 1, 2), 4)[:, 1:]
+        share = F.avg_pool2d(hidden[:, None], 4)
+        miss = F.avg_pool2d(error.detach().abs() * hidden[:, None], 4) / (share + 1e-3)
+        expected = F.softplus(coarse[:, 2:] + 8) + 1
+        contrast = 0
+        for ours, true in zip(_bands(luma), _bands(true_luma.contiguous())):
+            pool = ours.shape[2] // 24
+            gap = F.avg_pool2d(ours.abs() - true.abs(), pool).abs() * F.avg_pool2d(small, 2)
+            contrast = contrast + gap.mean()
+        return {
+            "luma": (F.smooth_l1_loss(error, 0 * error, reduction="none", beta=15) * weight).mean()
+            / 10,
+            "colour": ((coarse[:, :2] * share - missing).abs() * small).mean() / 7,
+            # Without this, whatever is uncertain comes out faint.
+            "contrast": CONTRAST * contrast / 10,
+            "error": 0.1 * ((miss / expected + expected.log()) * small).mean(),
+        }
+
+    torch.manual_seed(seed)
+    return loop.fit(Refiner(model.mean_face), losses, checkpoint, steps=steps, rate=RATE, seed=seed)
+
+
+def export(network: nn.Module, path: Path) -> None:
+    inputs = {
+        "planes": torch.zeros(1, SIDE, SIDE, 3),
+        "hidden": torch.zeros(1, SIDE, SIDE),
+        "expression": torch.zeros(1, refine.N_EXPRESSION),
+    }
+    loop.export(network, inputs, path)
