@@ -93,14 +93,11 @@ def saturate(network: Network, n_nodes: int) -> float:
                     bridge = along
                     break
                 if tree[other] == FREE:
-                    tree[other] = side
+                    tree[other], parent[other], link[other] = side, tip, along
+                    stamp[other], depth[other] = stamp[tip], depth[tip] + 1
                     if not is_active[other]:
                         is_active[other], active[active_write] = True, other
                         active_write = active_write + 1 if active_write < n_nodes else 0
-                elif stamp[other] > stamp[tip] or depth[other] <= depth[tip]:
-                    continue
-                parent[other], link[other] = tip, along
-                stamp[other], depth[other] = stamp[tip], depth[tip] + 1
         if bridge == _TERMINAL:
             is_active[tip] = False
             active_read = active_read + 1 if active_read < n_nodes else 0
