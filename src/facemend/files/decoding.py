@@ -12,7 +12,7 @@ from PIL import Image, UnidentifiedImageError
 from facemend.errors import FacemendError, PhotoError
 from facemend.files.cmyk import convert_inks
 from facemend.files.formats import FORMAT_NAMES
-from facemend.files.headers import count_frames, describe, full_scale
+from facemend.files.headers import count_frames, describe, full_scale, is_plain_tiff, least_length
 from facemend.files.opening import MAX_PIXELS, heif_library, open_image
 from facemend.files.orientation import to_upright
 from facemend.files.source import Source
@@ -65,9 +65,12 @@ def _decode(image: Image.Image, data: bytes, path: Path) -> tuple[NDArray, Sourc
     if (n_frames := count_frames(image)) > 1:
         raise PhotoError(f"{path} holds {n_frames} frames: save each as a photo of its own")
     white = full_scale(image, data)
-    odd_tiff = white > 255 and (white != 65535 or image.mode in ("I", "F", "CMYK"))
-    if image.mode == "F" or (image.format == "TIFF" and odd_tiff):
-        raise PhotoError(f"{path} has unusual samples: save it as 8-bit or 16-bit grey or RGB")
+    if image.mode == "F" or (image.format == "TIFF" and white > 255 and not is_plain_tiff(image)):
+        raise PhotoError(f"{path} has unusual samples: save it as an 8-bit or 16-bit PNG")
+    if len(data) < least_length(image, white):
+        raise ValueError("image file is truncated")
+    if image.format == "PNG":
+        image.load()  # its metadata may follow its pixels
     source = describe(image, data, path.suffix.lower())
     if white > 255 and (image.format == "HEIF" or not image.mode.startswith("I")):
         pixels = _decode_deep(image, source, white)
@@ -89,8 +92,6 @@ def _decode_deep(image: Image.Image, source: Source, white: int) -> NDArray:
     if source.format == "HEIF":
         pixels = np.array(heif_library().open_heif(source.data, convert_hdr_to_8bit=False))
         return pixels[..., [0, 0, 0, 1]] if pixels.shape[2:] == (2,) else pixels
-    if source.format != "PPM":
-        image.load()  # Pillow says what is wrong with a damaged file, where OpenCV only prints
     decoded = cv2.imdecode(np.frombuffer(source.data, np.uint8), cv2.IMREAD_UNCHANGED)
     if decoded is None or decoded.dtype != np.uint16:
         raise ValueError(f"its {white.bit_length()}-bit pixels cannot be decoded")

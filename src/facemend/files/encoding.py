@@ -24,6 +24,7 @@ from facemend.files.source import Metadata, Source
 # For lossy output with no tables to reuse: a second generation at this quality is hard to see.
 _QUALITY = 95
 _TIFF_STRIP_BYTES = 1 << 18
+_HEIF_COLOUR = ("color_primaries", "transfer_characteristics")
 
 
 def _write_jpeg(file: BinaryIO, pixels: NDArray, how: Source) -> None:
@@ -123,7 +124,7 @@ def _write_avif(file: BinaryIO, pixels: NDArray, how: Source) -> None:
         Image.fromarray(pixels).save(buffer, "AVIF", **options)
         data = buffer.getvalue()
     else:  # Pillow writes neither deep nor lossless AVIF
-        bits = how.settings.get("bits", 8 if pixels.dtype == np.uint8 else 12)
+        bits = how.settings.get("bits", 8)
         if bits > 8:
             pixels = np.rint(pixels * np.float32((2**bits - 1) / 65535)).astype(np.uint16)
         quality = 100 if how.lossless else _QUALITY
@@ -138,12 +139,12 @@ def _write_heif(file: BinaryIO, pixels: NDArray, how: Source) -> None:
     mode = ("L", "LA", "RGB", "RGBA")[np.atleast_3d(pixels).shape[2] - 1]
     options: dict[str, Any] = {"quality": _QUALITY, **_pillow_options(how.metadata)}
     if colour := how.settings.get("colour"):
-        options["nclx_profile"] = colour
+        options |= {name: colour[name] for name in _HEIF_COLOUR}
     if how.lossless:
         options |= {"quality": -1, "chroma": 444, "matrix_coefficients": 0}
     if pixels.dtype == np.uint16:
         mode += ";16"
-        options["bit_depth"] = how.settings.get("bits", 12)
+        options["bit_depth"] = how.settings["bits"]
     heif_library().encode(mode, pixels.shape[1::-1], pixels.tobytes(), file, **options)
 
 

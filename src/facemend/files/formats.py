@@ -7,7 +7,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Format:
     suffixes: tuple[str, ...]
-    deep: bool  # more than 8 bits a channel
+    deep: bool  # 16 bits a channel; AVIF and HEIC hold only the 10 or 12 that they came with
     alpha: bool
 
 
@@ -19,11 +19,13 @@ FORMATS = {
     "PPM": Format((".ppm", ".pgm", ".pnm"), deep=True, alpha=False),
     "TIFF": Format((".tif", ".tiff"), deep=True, alpha=True),
     "WEBP": Format((".webp",), deep=False, alpha=True),
-    "AVIF": Format((".avif",), deep=True, alpha=True),
-    "HEIF": Format((".heic", ".heif", ".hif"), deep=True, alpha=True),
+    "AVIF": Format((".avif",), deep=False, alpha=True),
+    "HEIF": Format((".heic", ".heif", ".hif"), deep=False, alpha=True),
 }
 FORMAT_NAMES = "JPEG, PNG, TIFF, WebP, AVIF, BMP, PGM, PPM or HEIC"
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
+VIDEO_CONTAINERS = {
+    ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi",
+}  # fmt: skip
 
 _BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes}
 
@@ -34,4 +36,4 @@ def format_named_by(path: Path) -> str | None:
 
 
 def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
+    return path.suffix.lower() in VIDEO_CONTAINERS

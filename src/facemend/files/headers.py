@@ -10,6 +10,7 @@ from facemend.files.exif import read_exif
 from facemend.files.source import Metadata, Source
 
 IPTC_RESOURCE = 0x0404  # captions and credits, in a JPEG's Photoshop segment
+_PHOTOSHOP_LAYERS = 37724
 _PNG_KEPT = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tEXt", b"zTXt", b"iTXt")
 _PNG_REWRITTEN = (b"XML:com.adobe.xmp", b"Raw profile type", b"exif")
 
@@ -55,6 +56,30 @@ def full_scale(image: Any, data: bytes) -> int:
             flags = data[data.index(b"av1C") + 6]
             return 4095 if flags & 0x20 else 1023 if flags & 0x40 else 255
     return 255
+
+
+def is_plain_tiff(image: Any) -> bool:
+    """Whether a deep TIFF is 16-bit grey or interleaved RGB(A). The decoders garble the others."""
+    tags, tag = image.tag_v2, ExifTags.Base
+    return (
+        set(tags[tag.BitsPerSample]) == {16}
+        and set(tags.get(tag.SampleFormat, (1,))) == {1}
+        and tags.get(tag.PhotometricInterpretation) in (1, 2)
+        and (tags.get(tag.PlanarConfiguration, 1) == 1 or len(image.getbands()) == 1)
+        and tags.get(tag.ExtraSamples, (2,)) == (2,)
+    )
+
+
+def least_length(image: Any, white: int) -> int:
+    """The bytes that a header promises, for the formats whose decoders print when cut short."""
+    if image.format == "PPM" and white > 255:
+        return image.tile[0].offset + 2 * image.width * image.height * len(image.getbands())
+    if image.format != "TIFF":
+        return 0
+    tags, tag = image.tag_v2, ExifTags.Base
+    offsets = tags.get(tag.StripOffsets) or tags.get(tag.TileOffsets, ())
+    lengths = tags.get(tag.StripByteCounts) or tags.get(tag.TileByteCounts, ())
+    return max(map(sum, zip(offsets, lengths)), default=0)
 
 
 def count_frames(image: Any) -> int:
@@ -147,13 +172,14 @@ def _jpeg_tables(image: Any) -> list[list[int]]:
 
 
 def _attachments(image: Any, xmp: bytes) -> tuple[str, ...]:
-    info = image.info
+    info, tiff_tags = image.info, getattr(image, "tag_v2", {})
     present = {
         "secondary pictures (previews, depth or HDR gain maps)": "mp" in info
         or info.get("depth_images")
         or info.get("aux")
         or any(sign in xmp for sign in (b"GDepth:", b"GImage:", b"hdrgm:")),
         "motion clip": b"MotionPhoto" in xmp or b"MicroVideo" in xmp,
-        "Photoshop layers": 37724 in getattr(image, "tag_v2", ()),
+        "Photoshop layers": _PHOTOSHOP_LAYERS in tiff_tags,
+        "extra channels": 0 in tiff_tags.get(ExifTags.Base.ExtraSamples, ()),
     }
     return tuple(name for name, found in present.items() if found)

@@ -113,11 +113,13 @@ def _prepare(
     source, metadata = original.source, original.source.metadata
     same_format = name == source.format
     same_layout = (pixels.shape, pixels.dtype) == (original.pixels.shape, original.pixels.dtype)
+    as_it_came = same_format and same_layout and bool(source.data)
     cmyk = source.cmyk and same_layout and bool(source.data) and name in ("JPEG", "TIFF")
     if cmyk:
         pixels = update_inks(decode_inks(source), original.pixels, pixels, metadata.icc_profile)
     else:
-        pixels = _fit_channels(_fit_depth(pixels, name), name, grey=source.grey and same_layout)
+        pixels = pixels if as_it_came else _fit_depth(pixels, name)
+        pixels = _fit_channels(pixels, name, grey=source.grey and same_layout)
     # In its stored orientation a JPEG keeps its blocks, and so survives another encoding.
     upright = not (same_format and name in _TURNED_BY_EXIF)
     is_grey = pixels.shape[2:] < (3,) and name != "WEBP"
@@ -138,7 +140,7 @@ def _fit_depth(pixels: NDArray, name: str) -> NDArray:
         dtype = np.uint16 if FORMATS[name].deep else np.uint8
         return np.rint(pixels.astype(np.float32).clip(0, 1) * np.iinfo(dtype).max).astype(dtype)
     if pixels.dtype == np.uint16 and not FORMATS[name].deep:
-        raise ValueError(f"{name} cannot hold this photo's 16 bits: save it as .png or .tif")
+        raise ValueError(f"{name} cannot hold this photo's depth: save it as .png or .tif")
     return pixels
 
 

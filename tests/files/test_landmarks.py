@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from facemend.errors import LandmarkError
+from facemend.files.landmarks import read_landmarks, write_landmarks
+
+TEXT = "version: 1\nn_points: 2\n{\n1 2.5\n30.25 4\n}\n"
+POINTS = [[0, 1.5], [29.25, 3]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT,
+        TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
+        "\ufeff" + TEXT,
+        TEXT.replace(" ", " \t ").replace("\n", "  \n\n  "),
+        TEXT.rstrip(),
+    ],
+)
+def test_points_count_from_zero_however_the_file_was_saved(tmp_path, text):
+    (tmp_path / "a.pts").write_bytes(text.encode())
+    assert read_landmarks(tmp_path / "a.pts").tolist() == POINTS
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "not a .pts file"),
+        (TEXT[:-3].encode(), "not a .pts file"),
+        (TEXT.replace(": 2", ": 68").encode(), "68 but holds 2"),
+        (TEXT.replace("30.25", "30,25").encode(), "line 5.*30,25"),
+        (TEXT.replace("2.5", "nan").encode(), "line 4"),
+        (TEXT.encode("utf-16"), "UTF-8"),
+        (b"{\n}", "no points"),
+    ],
+)
+def test_a_bad_file_is_explained(tmp_path, data, message):
+    (tmp_path / "a.pts").write_bytes(data)
+    with pytest.raises(LandmarkError, match=message):
+        read_landmarks(tmp_path / "a.pts")
+
+
+def test_written_points_count_from_one(tmp_path):
+    write_landmarks(tmp_path / "a.pts", POINTS)
+    assert "1.000 2.500" in (tmp_path / "a.pts").read_text()
+    assert read_landmarks(tmp_path / "a.pts").tolist() == POINTS
+    with pytest.raises(LandmarkError, match="N x 2"):
+        write_landmarks(tmp_path / "b.pts", np.zeros((2, 3)))
