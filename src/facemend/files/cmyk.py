@@ -1,6 +1,7 @@
 """CMYK photos, which are restored in sRGB and go back to their inks only where they changed."""
 
 import io
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ def convert_inks(image: Image.Image, mode: str, ink_profile: bytes) -> Image.Ima
         return image.convert(mode)
     from PIL import ImageCms
 
-    profiles = {"CMYK": io.BytesIO(ink_profile), "RGB": ImageCms.createProfile("sRGB")}
+    profiles: dict[str, Any] = {"CMYK": io.BytesIO(ink_profile), "RGB": ImageCms.createProfile("sRGB")}
     try:
         transform = ImageCms.buildTransform(
             profiles[image.mode],

@@ -124,7 +124,8 @@ def _to_array(image: Image.Image, source: Source) -> NDArray:
     pixels = np.empty((height, width) if mode == "L" else (height, width, len(mode)), np.uint8)
     n_rows = max(1, _STRIP_PIXELS // max(1, width))
     for top in range(0, height, n_rows):
-        pixels[top : top + n_rows] = image.crop((0, top, width, min(top + n_rows, height)))
+        strip = image.crop((0, top, width, min(top + n_rows, height)))
+        pixels[top : top + n_rows] = np.asarray(strip)
     return pixels
 
 

@@ -27,7 +27,7 @@ def read_exif(image: Image.Image) -> tuple[bytes, int]:
     """The EXIF block of an image, and the orientation that it gives."""
     try:
         tags = image.getexif()
-        orientation = tags.get(ExifTags.Base.Orientation)
+        orientation = tags.get(ExifTags.Base.Orientation, 1)
         block = image.info.get("exif") or _serialise(tags)
     except _DAMAGE:
         logging.getLogger("facemend").warning("a photo's EXIF is damaged, and is left out")

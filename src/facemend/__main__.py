@@ -1,0 +1,3 @@
+from facemend.cli import main
+
+main()

@@ -1,0 +1,110 @@
+"""Running jobs in processes on this machine.
+
+These are plain subprocesses that read jobs from a pipe. Unlike `multiprocessing`'s, they do not
+run the caller's script again, they end when their parent is killed, and a crash names its file.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from itertools import islice
+
+from facemend.batch.jobs import Job
+from facemend.batch.records import Record
+from facemend.batch.task import Task
+from facemend.errors import FacemendError
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; import facemend.batch.workers as w; w.serve()"
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_in_workers(jobs: Iterator[Job], task: Task, n_workers: int) -> Iterator[Record]:
+    """Yield records as they finish. Each worker holds one job at a time."""
+    workers = [_Worker(task) for _ in range(n_workers)]
+    with ThreadPoolExecutor(n_workers) as threads:
+        running: dict[Future[Record], _Worker] = {}
+        try:
+            for worker, job in zip(workers, jobs):
+                running[threads.submit(worker.run, job)] = worker
+            while running:
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    record, worker = future.result(), running.pop(future)
+                    for job in islice(jobs, 1):
+                        running[threads.submit(worker.run, job)] = worker
+                    yield record
+        finally:
+            # Jobs under way are let finish, so that Ctrl-C leaves no partial file.
+            threads.shutdown()
+            for worker in workers:
+                worker.stop()
+
+
+class _Worker:
+    """A process that starts with its first job, and again after a job has killed it."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def run(self, job: Job) -> Record:
+        messages: list[object] = [job]
+        if self._process is None:
+            messages.insert(0, self._task)
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | _ONE_THREAD,
+                start_new_session=True,  # Ctrl-C is for the parent to act on
+            )
+        assert self._process.stdin and self._process.stdout
+        try:
+            for message in messages:
+                pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+            answer = pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            problem = f"its worker died (exit status {self.stop()}), perhaps for lack of memory"
+            return Record(str(job.source), "error", error=f"{problem}: try fewer --workers")
+        if isinstance(answer, FacemendError):
+            raise answer
+        return answer
+
+    def stop(self) -> int | None:
+        """End the process, which has no job, and return its exit status."""
+        process, self._process = self._process, None
+        if process is None:
+            return None
+        process.kill()  # tidying up an interpreter takes longer than a photo
+        with suppress(OSError):
+            process.communicate()
+        return process.wait()
+
+
+def serve() -> None:
+    """A worker's life: read the task, then answer each job until the pipe closes."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints must not get into the answers
+
+    from facemend.batch.work import run_job
+    from facemend.threads import use_one_thread
+
+    use_one_thread()
+    with suppress(EOFError, BrokenPipeError), answers:
+        task = pickle.load(sys.stdin.buffer)
+        while True:
+            answer: Record | FacemendError
+            try:
+                answer = run_job(pickle.load(sys.stdin.buffer), task)
+            except FacemendError as error:
+                answer = error
+            pickle.dump(answer, answers)
+            answers.flush()
