@@ -115,11 +115,15 @@ def _checked_landmarks(landmarks: Landmarks, model: Model) -> NDArray:
         landmarks = read_landmarks(landmarks)
     faces = _numbers(landmarks, "this model's landmarks", model.mesh.shape.shape)
     for points in faces:
-        # No face is as unlike the mean shape as its mirror image or a shuffle of it is.
-        fitted = affine.apply(affine.fit_similarity(model.mesh.shape, points), model.mesh.shape)
-        if not (points - fitted).var(0).sum() < 0.4 * points.var(0).sum():
+        if not forms_face(points, model.mesh.shape):
             raise LandmarkError("the landmarks do not form a face: give x, y in the model's order")
     return faces
+
+
+def forms_face(points: NDArray, mean_shape: NDArray) -> bool:
+    """No face is as unlike the mean shape as its mirror image or a shuffle of it is."""
+    fitted = affine.apply(affine.fit_similarity(mean_shape, points), mean_shape)
+    return bool((points - fitted).var(0).sum() < 0.4 * points.var(0).sum())
 
 
 def _check_box(box: Any, shape: tuple, name: str) -> Any:
