@@ -10,14 +10,14 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from facemend.geometry import affine
+from facemend.locate.finder import SIZES, STRIDE, UNIT
 from facemend.locate.pose import BLANK, Pose
-from training import camera, loop
+from training import camera, export, loop
 from training.backbones import MobileNet, conv, doubled, standardised
 from training.studio import Studio
 
 BATCH, STEPS, RATE = 24, 11000, 3e-3
-SIDE, STRIDE, UNIT = 128, 8, 32.0
-SIZES = 15, 76  # the face sizes that one pass must find; the pyramid brings the others into it
+SIDE = 128
 _CELLS = np.stack(np.mgrid[: SIDE // STRIDE, : SIDE // STRIDE][::-1], -1) * STRIDE + 3.5
 
 
@@ -110,7 +110,7 @@ def _targets(poses: list[Pose]) -> tuple:
 
 
 def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
-    def losses(network: nn.Module, rng: Generator, _: float) -> dict[str, Tensor]:
+    def losses(network: nn.Module, rng: Generator, _: int) -> dict[str, Tensor]:
         scene, target, weight = loop.collate([sample(rng, studio) for _ in range(BATCH)])
         (cells,) = loop.forward(network, scene)
         odds, is_face = cells[:, 0], target[:, 0]
@@ -126,6 +126,7 @@ def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn
     return loop.fit(Finder(), losses, checkpoint, steps=steps, rate=RATE, seed=seed)
 
 
-def export(network: nn.Module, path: Path) -> None:
+def save(network: nn.Module, path: Path, _: Studio) -> None:
     picture = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
-    loop.export(network, {"picture": picture}, path, {"picture": {1: "height", 2: "width"}})
+    export.write(network, {"picture": picture}, path, {"picture": {1: "height", 2: "width"}})
+    export.halve(path)

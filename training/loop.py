@@ -1,16 +1,13 @@
-"""One seeded, resumable training loop, and the export of what it trains."""
+"""One seeded, resumable training loop."""
 
 import copy
-import io
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from numpy.random import Generator
-from onnx import numpy_helper
 from torch import Tensor, nn
 
 CHECKPOINT_EVERY = 200
@@ -18,20 +15,21 @@ CHECKPOINT_EVERY = 200
 
 def fit(
     network: nn.Module,
-    losses: Callable[[nn.Module, Generator, float], dict[str, Tensor]],
+    losses: Callable[[nn.Module, Generator, int], dict[str, Tensor]],
     checkpoint: Path,
     *,
     steps: int,
     rate: float,
     seed: int,
+    kind: type[torch.optim.AdamW] = torch.optim.AdamW,
 ) -> nn.Module:
-    """Minimise the sum of `losses(network, rng, progress)`; return the weights' running average.
+    """Minimise the sum of `losses(network, rng, step)`; return the weights' running average.
 
     Each step's batch depends on the seed and the step alone, so a resumed run sees the same data.
     """
     network.to(memory_format=torch.channels_last).train()
     average = copy.deepcopy(network).eval()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
+    optimiser = kind(network.parameters(), weight_decay=0.03, fused=True)
     parts = {"network": network, "average": average, "optimiser": optimiser}
     start = 0
     if checkpoint.exists():
@@ -45,7 +43,7 @@ def fit(
         optimiser.param_groups[0]["lr"] = rate * min(
             (step + 1) / 100, 1, 0.01 + 1.6 * (1 - progress)
         )
-        terms = losses(network, np.random.default_rng([seed, step]), progress)
+        terms = losses(network, np.random.default_rng([seed, step]), step)
         optimiser.zero_grad()
         sum(terms.values()).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
@@ -76,18 +74,3 @@ def forward(network: nn.Module, *inputs: Tensor) -> list[Tensor]:
 
 def collate(samples: list[tuple]) -> list[Tensor]:
     return [torch.from_numpy(np.array(column)) for column in zip(*samples)]
-
-
-def export(network: nn.Module, inputs: dict[str, Tensor], path: Path, free: dict | None = None):
-    """Write ONNX with float16 weights, which the runtime widens once as it loads them."""
-    buffer = io.BytesIO()
-    torch.onnx.export(network.eval(), tuple(inputs.values()), buffer, input_names=list(inputs),
-                      dynamic_axes=free, opset_version=17, dynamo=False)  # fmt: skip
-    model = onnx.load_from_string(buffer.getvalue())
-    for weight in model.graph.initializer:
-        values, name = numpy_helper.to_array(weight), weight.name
-        if values.dtype == np.float32 and values.size > 1000:
-            weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
-            widen = onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT)
-            model.graph.node.insert(0, widen)
-    onnx.save(model, path)

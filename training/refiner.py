@@ -1,5 +1,6 @@
 """The network that refines the global texture: its layers, samples and losses."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -17,14 +18,16 @@ from facemend.methods import refine, structure
 from facemend.model import texture
 from facemend.model.fit import REFINED_SIDE as SIDE
 from facemend.model.model import Model
-from training import camera, loop
+from training import camera, export, loop
 from training.backbones import doubled
 from training.faces import Portrait, mirrored
+from training.muon import Muon
 from training.studio import Studio
 
-BATCH, STEPS, RATE = 12, 20000, 1.2e-3
+BATCH, STEPS, RATE = 12, 14000, 2e-3
+REPLAY_AFTER = 40  # steps
 SOURCE_FACE = 150.0
-CONTRAST = 0.7  # the weight of matching the true amount of contrast, against matching the pixels
+CONTRAST = 0.4  # the weight of matching the true amount of contrast, against matching the pixels
 LEVELS = 40.0  # grey levels to one unit inside the network
 WIDTHS = 48, 64, 96, 128  # at strides 4, 8, 16 and 32
 _KINDS = "sunglasses", "mask", "scarf", "hand", "object", "scribble"
@@ -68,6 +71,8 @@ class Refiner(nn.Module):
         self.last = _Block(WIDTHS[0], 32)
         self.luma = nn.Conv2d(WIDTHS[0], 16, 3, padding=1)
         self.coarse = nn.Conv2d(WIDTHS[0], 3, 3, padding=1)  # colour and error need no fine detail
+        for layer in (*self.down, *(m.first for m in self.modules() if isinstance(m, _Block))):
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
         for head in (self.luma, self.coarse):
             head.weight.data *= 0.1
             nn.init.zeros_(head.bias)
@@ -118,7 +123,7 @@ def sample(rng: Generator, studio: Studio, model: Model, source: tuple[NDArray, 
     wobble = model.shape.basis.T @ (
         rng.standard_normal(model.shape.rank) * model.shape.variances**0.25
     )
-    points = points + size * rng.uniform(0, 0.04) * wobble.reshape(-1, 2)
+    points = points + size * rng.uniform(0, 0.025) * wobble.reshape(-1, 2)
     points += size * rng.normal(0, 0.004, 2)
     frame, beyond = Warp.onto(model.mesh, points, SIDE).to_frame(image)
     if rng.random() < 0.3:
@@ -128,12 +133,18 @@ def sample(rng: Generator, studio: Studio, model: Model, source: tuple[NDArray, 
         beyond[:top] = beyond[SIDE - bottom :] = beyond[:, :left] = beyond[:, SIDE - right :] = True
     hole = _hole(rng, studio, model.mesh.in_frame(SIDE)[: len(points)])
     truth, hidden = texture.to_planes(camera.grade(rng, frame, 0.8)), hole | beyond
-    exposure = model.exposure(truth, hidden)
-    truth /= exposure
-    # Errors count as they would in the photo, where a dark face's are small.
-    weight = (hole & ~beyond) * np.float32(min(exposure, 1.1))
+    truth /= model.exposure(truth, hidden)
     estimate = structure.estimate(model, truth, hidden)
+    # Errors count relative to the estimate's own, or harshly lit faces would drown the others.
+    known = hole & ~beyond
+    miss = cv2.mean(cv2.absdiff(estimate, truth), known.view(np.uint8))[0]
+    weight = known * np.float32(28 / (miss + 8))
     return estimate, hidden.astype(np.float32), refine.expression(model, points), truth, weight
+
+
+def _flipped(estimate, hidden, expression, truth, weight) -> tuple:
+    estimate, hidden, truth, weight = (cv2.flip(a, 1) for a in (estimate, hidden, truth, weight))
+    return estimate, hidden, expression * np.float32([1, 1, 1, -1]), truth, weight
 
 
 def _bands(luma: Tensor) -> list[Tensor]:
@@ -159,11 +170,16 @@ def train(
     cv2.fillConvexPoly(face, cv2.convexHull(outline.astype(np.int32)), 1)
     importance = torch.from_numpy(0.3 + 0.7 * cv2.blur(face, (9, 9)))
 
-    def losses(network: nn.Module, rng: Generator, _: float) -> dict[str, Tensor]:
-        picks = rng.choice(len(sources), BATCH, p=chances / chances.sum())
-        estimate, hidden, expression, truth, weight = loop.collate(
-            [sample(rng, studio, model, sources[i]) for i in picks]
-        )
+    @lru_cache(2 * REPLAY_AFTER + 2)
+    def fresh(step: int) -> list[tuple]:
+        rng = np.random.default_rng([seed, step + REPLAY_AFTER])
+        picks = rng.choice(len(sources), BATCH // 2, p=chances / chances.sum())
+        return [sample(rng, studio, model, sources[i]) for i in picks]
+
+    def losses(network: nn.Module, _: Generator, step: int) -> dict[str, Tensor]:
+        # Making a sample costs as much as learning from it, so each is used again, flipped.
+        samples = fresh(step) + [_flipped(*old) for old in fresh(step - REPLAY_AFTER)]
+        estimate, hidden, expression, truth, weight = loop.collate(samples)
         change, coarse = loop.forward(network, estimate, hidden, expression)
         # A small hole counts for more than its area, as it does to whoever looks at the photo.
         weight = weight * importance / (weight.mean((1, 2), keepdim=True) + 0.04)
@@ -189,13 +205,16 @@ def train(
         }
 
     torch.manual_seed(seed)
-    return loop.fit(Refiner(model.mean_face), losses, checkpoint, steps=steps, rate=RATE, seed=seed)
+    return loop.fit(
+        Refiner(model.mean_face), losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon
+    )
 
 
-def export(network: nn.Module, path: Path) -> None:
+def save(network: nn.Module, path: Path, _: Studio) -> None:
     inputs = {
         "planes": torch.zeros(1, SIDE, SIDE, 3),
         "hidden": torch.zeros(1, SIDE, SIDE),
         "expression": torch.zeros(1, refine.N_EXPRESSION),
     }
-    loop.export(network, inputs, path)
+    export.write(network, inputs, path)
+    export.halve(path)

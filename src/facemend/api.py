@@ -24,9 +24,6 @@ from facemend.pixels import as_rgb8, paint
 from facemend.result import Detection, Result
 from facemend.subjects import Landmarks, Selection, find_subjects, selected
 
-# In face sizes, beyond a detected occluder: what is filled with it, and what is not believed.
-# A few of its pixels left at the rim would bleed over the whole fill.
-FILL_MARGIN, DISTRUST_MARGIN = 0.013, 0.025
 SMOOTH_FILL_ERROR = 0.1  # the mean error of plain smooth inpainting
 
 
@@ -99,17 +96,14 @@ def restore(
     changed = np.zeros(rgb.shape[:2], bool)
     uncertainty = np.zeros(rgb.shape[:2], np.float32)
     for face in reversed(wanted):  # the largest is nearest, so it is painted last
-        fill, distrusted = _margins(face) if hole is None else (face.hidden, hole[face.box].copy())
+        region = face.hole(hole)
         points = fit_shape(model, method, face.shape, guidance)
-        mended = mend(
-            model, method, guidance, rgb[face.box], points, hole=fill, distrusted=distrusted
-        )
-        if mended:
-            box = regions.within(face.box, mended.box)
-            paint(restored[box], mended.rgb, mended.filled)
-            changed[box] |= mended.filled
-            if mended.error is not None:
-                np.copyto(uncertainty[box], mended.error, where=mended.filled)
+        mended = mend(model, method, guidance, rgb[face.box], points, region)
+        box = regions.within(face.box, mended.box)
+        paint(restored[box], mended.rgb, mended.filled)
+        changed[box] |= mended.filled
+        if mended.error is not None:
+            np.copyto(uncertainty[box], mended.error, where=mended.filled)
     if hole is not None:
         _fill_smoothly(restored, uncertainty, hole, changed)
     return Result(
@@ -157,16 +151,6 @@ def _union(found: list[tuple[Occlusion, str | None]], shape: tuple) -> NDArray:
         if not why:
             mask[face.box] |= face.hidden
     return mask
-
-
-def _margins(face: Occlusion) -> tuple[NDArray, NDArray]:
-    size = face.subject.size
-    box = regions.box_of(face.hidden, DISTRUST_MARGIN * size + 2)
-    distance = regions.distance_to(face.hidden[box])
-    fill, distrusted = np.zeros((2, *face.hidden.shape), bool)
-    fill[box] = distance <= max(FILL_MARGIN * size, 1)
-    distrusted[box] = distance <= max(DISTRUST_MARGIN * size, 1)
-    return fill, distrusted
 
 
 def _fill_smoothly(

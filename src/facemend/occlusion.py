@@ -11,14 +11,18 @@ from facemend.geometry.regions import Box
 from facemend.locate import scheme
 from facemend.locate.pose import Pose
 from facemend.methods.detection import find_hidden
+from facemend.methods.mend import Hole
 from facemend.methods.method import Method, Shape
 from facemend.model import texture
 from facemend.model.model import Model
 from facemend.result import Face, Status
 from facemend.subjects import Subject
 
-MAX_YAW = 55.0  # degrees; beyond it the far cheek is out of sight and the mesh folds
+MAX_YAW = 52.0  # degrees; beyond it the far cheek is out of sight and the mesh folds
 REACH = 0.55  # how far from a face's box its mesh can lie, in face sizes
+# In face sizes, beyond a detected occluder: what is filled with it, and what is doubted. A few of
+# its pixels left at the rim would bleed over the whole fill.
+FILL_MARGIN, DOUBT_MARGIN = 0.013, 0.028
 _REPORT_FACE = 96  # the face size at which hidden shares are counted
 
 
@@ -39,6 +43,18 @@ class Occlusion:
         visible = (x >= 0) & (y >= 0) & (x < width) & (y < height)
         visible[visible] = ~self.hidden[y[visible], x[visible]]
         return Shape(points, visible, self.subject.spread)
+
+    def hole(self, mask: NDArray | None) -> Hole:
+        """What to fill: this face's part of the caller's `mask`, or what was detected and its rim."""
+        if mask is not None:
+            return Hole(self.hidden, np.ascontiguousarray(mask[self.box]), doubted=False)
+        size = self.subject.size
+        box = regions.box_of(self.hidden, DOUBT_MARGIN * size + 2)
+        distance = regions.distance_to(self.hidden[box])
+        wanted, unknown = np.zeros((2, *self.hidden.shape), bool)
+        wanted[box] = distance <= max(FILL_MARGIN * size, 1)
+        unknown[box] = distance <= max(DOUBT_MARGIN * size, 1)
+        return Hole(wanted, unknown, doubted=True)
 
     def report(self, status: Status, reason: str | None = None) -> Face:
         shape, subject = self.shape, self.subject

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from numpy.typing import NDArray
+from PIL import Image
 
+from facemend.files.comparison import side_by_side
 from facemend.files.photos import Photo, write_photo
 
 Status = Literal["restored", "occluded", "clean", "skipped"]
@@ -54,3 +56,8 @@ class Result(Detection):
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the photo as the command does, in the format of `path`, metadata included."""
         write_photo(path, self.image, self.original, overwrite=overwrite)
+
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows: before, mask and after."""
+        panels = side_by_side(self.original.pixels, self.mask, self.image)
+        return Image.fromarray(panels)._repr_png_()

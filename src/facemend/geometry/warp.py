@@ -1,6 +1,7 @@
 """The piecewise affine warp between a picture and the mean shape's frame."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -55,7 +56,7 @@ class Warp:
     def onto(cls, mesh: Mesh, landmarks: NDArray, side: int) -> "Warp":
         return cls(mesh, mesh.extension @ landmarks, side)
 
-    @property
+    @cached_property
     def zoom(self) -> float:
         """Picture pixels to a frame pixel."""
         return affine.scale_of(affine.fit_similarity(self.mesh.in_frame(self.side), self.vertices))

@@ -18,7 +18,7 @@ MIRROR = np.r_[
 ]  # fmt: skip
 
 REGIONS = {"left_eye": LEFT_EYE, "right_eye": RIGHT_EYE, "nose": NOSE, "mouth": MOUTH}
-_NOSE_DEPTH = 0.8  # how far the nose stands before the ears, in face widths
+_NOSE_DEPTH = 0.65  # how far the nose stands before the ears, in face widths
 
 
 def yaw(upright: NDArray) -> float:

@@ -4,34 +4,53 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-TILES_ACROSS = 14  # tiles across a face
+from facemend.geometry import regions
+from facemend.geometry.regions import Box
+
+TILES_ACROSS = 18  # tiles across a face
 # Of the skin's tiles by contrast, the ones to copy: above them lie edges, below burnt-out light.
-PLAIN = 0.15, 0.55
-FINENESS = 0.9  # grain is what is finer than this many frame pixels, which a fill cannot hold
+PLAIN = 0.1, 0.5
+FINENESS = 3.0  # grain is what a box of this many frame pixels removes: a fill cannot hold it
+OUTLIER = 3.0  # times the mean grain: anything stronger is a hair or a crease, and would repeat
+BLACK = 20.0  # grain grows with brightness, but black has some too
+OFF_FACE = 0.4  # the share of the skin's grain that neck, hair and background get
 
 
-def borrow(rgb: NDArray, skin: NDArray, zoom: float, face: float, shape: tuple) -> NDArray:
-    """A field of `shape` with the relative fine contrast of `rgb` (uint8) where `skin` is True."""
-    side = max(round(face / TILES_ACROSS), 4)
-    rows, columns = skin.shape[0] // side, skin.shape[1] // side
-    if not rows * columns:
-        return np.zeros(shape, np.float32)
+def _tiles(plane: NDArray, side: int) -> NDArray:
+    rows, columns = plane.shape[0] // side, plane.shape[1] // side
+    return plane[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
 
-    def tiled(plane: NDArray) -> NDArray:
-        return (
-            plane[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
-        )
 
-    grey = tiled(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))[tiled(skin).all((2, 3))]
-    if len(grey) < 3:
-        return np.zeros(shape, np.float32)
-    tiles = grey.astype(np.float32)
-    sigma = FINENESS * max(zoom, 0.8)
-    smooth = np.array([cv2.GaussianBlur(tile, (0, 0), sigma) for tile in tiles])
-    tiles = (tiles - smooth) / (smooth + 20)
-    first, last = (round(share * len(tiles)) for share in PLAIN)
-    tiles = tiles[np.argsort(abs(tiles).sum((1, 2)), kind="stable")[first : last + 1]]
+def _plain_tiles(rgb: NDArray, skin: NDArray, zoom: float) -> NDArray:
+    """Squares of the fine contrast of plain `skin`, relative to its brightness."""
+    side = max(round(min(skin.shape) / TILES_ACROSS), 4)
+    box = (2 * round(FINENESS * max(zoom, 1) / 2 - 0.4) + 1,) * 2
+    whole = _tiles(cv2.erode(skin.view(np.uint8), np.ones(box, np.uint8)), side).all((2, 3))
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    smooth = _tiles(cv2.boxFilter(grey, cv2.CV_32F, box), side)[whole]
+    tiles = (_tiles(grey, side)[whole] - smooth) / (smooth + BLACK)
+    if not len(tiles):
+        return np.zeros((1, side, side), np.float32)
+    first, last = (int(share * len(tiles)) for share in PLAIN)
+    tiles = tiles[np.argsort(np.square(tiles).sum((1, 2)), kind="stable")[first : last + 1]]
+    tiles -= tiles.mean((1, 2), keepdims=True)
+    limit = OUTLIER * abs(tiles).mean()
+    return tiles.clip(-limit, limit)
+
+
+def add_grain(
+    colours: NDArray, box: Box, rgb: NDArray, hidden: NDArray, landmarks: NDArray, zoom: float
+) -> None:
+    """Give `colours`, the fill of `box` in `rgb`, the grain of the skin that is not `hidden`."""
+    face = regions.box_around(landmarks, 0, rgb.shape)
+    skin = regions.hull_mask(landmarks - regions.corner(face), rgb[face].shape) & ~hidden[face]
+    tiles = _plain_tiles(rgb[face], skin, zoom)
     tiles = np.concatenate([tiles, tiles[:, ::-1], tiles[:, :, ::-1], tiles[:, ::-1, ::-1]])
-    picks = np.random.default_rng(0).integers(len(tiles), size=[-(-n // side) for n in shape])
-    field = tiles[picks].swapaxes(1, 2).reshape(len(picks) * side, -1)
-    return field[: shape[0], : shape[1]]
+    (height, width), side = colours.shape[:2], tiles.shape[1]
+    picks = np.random.default_rng(0).integers(
+        len(tiles), size=(height // side + 1, width // side + 1)
+    )
+    field = tiles[picks].swapaxes(1, 2).reshape(len(picks) * side, -1)[:height, :width]
+    on_face = regions.hull_mask(landmarks - regions.corner(box), colours.shape)
+    field = np.where(on_face, field, OFF_FACE * field)
+    cv2.accumulateProduct(colours + BLACK, cv2.merge([field] * 3), colours)

@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 from facemend.geometry import affine
 from facemend.model.model import Model
 from facemend.model.networks import network
+from facemend.model.texture import skin_colour
 
 N_EXPRESSION = 4
+FAINT_COLOUR = 5.0  # skin with less colour gets less of the network's, and grey skin none
 
 
 def expression(model: Model, landmarks: NDArray) -> NDArray:
@@ -30,5 +32,7 @@ def refine(
     inputs = {"planes": estimate, "hidden": share, "expression": expression(model, landmarks)}
     luma, coarse = network("refiner").run(None, {k: v[None] for k, v in inputs.items()})
     blue, red, error = (cv2.resize(plane, hidden.shape[::-1]) for plane in coarse[0])
-    change = cv2.merge([luma[0] * share, blue * share, red * share])
+    saturation = np.hypot(*skin_colour(estimate, model.skin(hidden.shape), hidden)[1:])
+    tinted = share * min(float(saturation) / FAINT_COLOUR, 1.0)
+    change = cv2.merge([luma[0] * share, blue * tinted, red * tinted])
     return estimate + change, np.maximum(error + 8, 0) + 1
