@@ -44,7 +44,7 @@ def write_outcome(
             notes = _notes(result, corrected=corrected, uncertainty=uncertainty)
     except FacemendError as error:
         notes = [_in_the_pages_terms(error)]
-    height, width = mask.shape
+    height, width = photo.pixels.shape[:2]
     chosen = faces if choices.face is None else [faces[choices.face]]
     view = close_up(chosen, mask.shape) if zoomed else (slice(0, height), slice(0, width))
     before, tinted, filled = write_previews(folder, photo, view, mask, after, errors)

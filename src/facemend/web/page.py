@@ -17,6 +17,8 @@ from facemend.web.outcome import Outcome, write_outcome
 from facemend.web.strokes import Stroke
 from facemend.web.visit import Choices, Upload, Visit
 
+MAX_UPLOAD_BYTES = 10**9  # an uncompressed 16-bit photo of 160 megapixels fits
+
 _ASSETS = Path(__file__).with_name("assets")
 CSS = (_ASSETS / "page.css").read_text()
 THEME = gr.themes.Base(
@@ -75,7 +77,12 @@ class _Page:
             with gr.Column(min_width=300):
                 self._add_result()
         # Below the editor, which a note that comes or goes would otherwise move under the brush.
-        self.notes = gr.HTML(html_template='<div role="status">${value}</div>', elem_id="notes")
+        self.notes = gr.HTML(
+            html_template='<div role="status">${value}</div>',
+            js_on_load=(_ASSETS / "oversize.js").read_text(),
+            max_bytes=MAX_UPLOAD_BYTES,
+            elem_id="notes",
+        )
         with gr.Column(visible=False) as choices:
             self._add_choices()
         self.workbench = pictures, choices
@@ -121,7 +128,7 @@ class _Page:
         self.forget = gr.Button("Remove references", visible=False)
 
     def connect(self) -> None:
-        controls = [self.method, self.face, self.variant, self.zoomed, self.uncertainty]
+        controls: list[Any] = [self.method, self.face, self.variant, self.zoomed, self.uncertainty]
         shown = [
             *self.workbench,
             self.notes,
@@ -139,12 +146,12 @@ class _Page:
             "show_progress_on": self.slider,
         }
         gr.on([control.input for control in controls], **show)
+        visibly: dict[str, Any] = _IN_TURN | {"show_progress": "full"}
         opened = [self.photo, self.face, self.variant]
         for change in (
-            self.photo.upload(
-                self.open, self.photo, opened, **_IN_TURN | {"show_progress": "full"}
-            ),
+            self.photo.upload(self.open, self.photo, opened, **visibly),
             self.references.upload(self.refer, self.references, self.references, **_IN_TURN),
+            self.notes.oversize(self.refuse, **_IN_TURN),
             self.forget.click(self.forget_references, **_IN_TURN),
             self.editor.stroke(self.draw, trigger_mode="multiple", **_IN_TURN),
             self.undo.click(self.undo_stroke, self.face, trigger_mode="multiple", **_IN_TURN),
@@ -178,6 +185,12 @@ class _Page:
         uploads = [upload for path in dict.fromkeys(paths) if (upload := self._take(path, tab))]
         if tab.visit:
             tab.visit.references += uploads
+
+    def refuse(self, file: gr.EventData, request: gr.Request) -> None:
+        limit = f"{MAX_UPLOAD_BYTES / 1e9:g} GB"
+        self._tab(request).problems.append(
+            f"{file.name} is larger than {limit}: scale it down, or use facemend restore."
+        )
 
     def forget_references(self, request: gr.Request) -> None:
         if visit := self._tab(request).visit:

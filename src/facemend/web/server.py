@@ -7,12 +7,12 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from facemend.errors import MissingExtraError, OptionError
 from facemend.model.model import Model
 
 LOOPBACK = "127.0.0.1"
-MAX_UPLOAD = "1gb"  # an uncompressed 16-bit photo of 150 megapixels fits
 
 
 def serve(model: Model, *, port: int | None = None, open_browser: bool = False) -> None:
@@ -40,11 +40,25 @@ def _confine_gradio(folder: Path) -> None:
     )
 
 
+def _uncached(app: Any) -> Any:
+    """ASGI middleware that keeps previews and downloads out of the browser's disk cache."""
+
+    async def respond(scope: dict, receive: Any, send: Any) -> None:
+        async def send_uncached(message: dict) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], (b"cache-control", b"no-store")]
+            await send(message)
+
+        await app(scope, receive, send_uncached if "/file=" in scope.get("path", "") else send)
+
+    return respond
+
+
 def _run(model: Model, folder: Path, port: int | None, open_browser: bool) -> None:
     from starlette.middleware import Middleware
     from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    from facemend.web.page import CSS, THEME, build_page
+    from facemend.web.page import CSS, MAX_UPLOAD_BYTES, THEME, build_page
 
     page = build_page(model, folder)
     # Another site can point its own name at the loopback address, and so read this one.
@@ -58,8 +72,8 @@ def _run(model: Model, folder: Path, port: int | None, open_browser: bool) -> No
             prevent_thread_lock=True,
             quiet=True,
             enable_monitoring=False,
-            max_file_size=MAX_UPLOAD,
-            app_kwargs={"middleware": [own_name_only]},
+            max_file_size=MAX_UPLOAD_BYTES,
+            app_kwargs={"middleware": [own_name_only, Middleware(_uncached)]},
             footer_links=[],
             theme=THEME,
             css=CSS,
