@@ -16,7 +16,7 @@ from training import camera, export, loop
 from training.backbones import MobileNet, conv, doubled, standardised
 from training.studio import Studio
 
-BATCH, STEPS, RATE = 24, 11000, 3e-3
+BATCH, STEPS, RATE = 24, 15000, 3e-3
 SIDE = 128
 _CELLS = np.stack(np.mgrid[: SIDE // STRIDE, : SIDE // STRIDE][::-1], -1) * STRIDE + 3.5
 
@@ -66,7 +66,9 @@ def _paste(rng: Generator, studio: Studio, scene: np.ndarray, size: float, centr
 
 def sample(rng: Generator, studio: Studio) -> tuple:
     scene, poses = studio.backdrop(rng, SIDE), []
-    if rng.random() < 0.15:  # parts of a face that is for a coarser level to find
+    if rng.random() < 0.3:
+        scene = studio.decoy(rng, SIDE, rng.uniform(20, 70))
+    elif rng.random() < 0.15:  # parts of a face that is for a coarser level to find
         index = studio.pick(rng)
         view = Pose(*rng.uniform(60, 196, 2), 1, rng.normal(0, 0.3)).to_crop(
             SIDE, rng.uniform(1.2, 3)
@@ -85,8 +87,8 @@ def sample(rng: Generator, studio: Studio) -> tuple:
     scene = camera.grade(rng, scene, 0.8)
     if rng.random() < 0.5:
         scene = camera.degrade(rng, scene)
-    if poses and rng.random() < 0.2:  # a tight crop, padded as the product pads it
-        pose = poses[0]
+    if rng.random() < (0.2 if poses else 0.4):  # a tight crop, padded as the product pads it
+        pose = poses[0] if poses else Pose(SIDE / 2, SIDE / 2, rng.uniform(25, 76), 0)
         low = np.maximum([pose.x, pose.y] - pose.size * rng.uniform(0.33, 0.8, 2), 0).astype(int)
         high = ([pose.x, pose.y] + pose.size * rng.uniform(0.33, 0.8, 2)).astype(int)
         scene[: low[1]] = scene[high[1] :] = scene[:, : low[0]] = scene[:, high[0] :] = BLANK

@@ -21,7 +21,7 @@ def fit(
     steps: int,
     rate: float,
     seed: int,
-    kind: type[torch.optim.AdamW] = torch.optim.AdamW,
+    kind: Callable[..., torch.optim.Optimizer] = torch.optim.AdamW,
 ) -> nn.Module:
     """Minimise the sum of `losses(network, rng, step)`; return the weights' running average.
 

@@ -17,7 +17,7 @@ from training.backbones import ResNet, conv, doubled, standardised
 from training.studio import Studio
 
 BATCH, STEPS, RATE = 24, 18000, 1.5e-3
-FACELESS = 0.12
+FACELESS = 0.15
 
 
 class Parser(nn.Module):
@@ -83,15 +83,12 @@ def sample(rng: Generator, studio: Studio) -> tuple:
             pose = Pose(*rng.normal([pose.x, pose.y], 25), pose.size * rng.uniform(0.2, 0.35), 0)
     shot = studio.shoot(rng, index, _view(rng, pose), CROP_SIDE, 0.76)
     image, inside = shot.image, shot.inside.copy()
-    if not is_face and rng.random() < 0.65:
-        image, inside[:] = studio.backdrop(rng, CROP_SIDE), True
-        if rng.random() < 0.3:  # an occluder does not make a face
-            layer = studio.place(rng, rng.choice(list(studio.layers)), _nominal(studio), CROP_SIDE)
-            image = np.where(layer[..., 3:] > 127, layer[..., :3], image)
+    if not is_face and rng.random() < 0.7:
+        image, inside[:] = studio.decoy(rng, CROP_SIDE, CROP_FACE), True
     elif rng.random() < 0.5:
         image = np.where(inside[..., None], image, studio.backdrop(rng, CROP_SIDE))
         inside[:] = True
-    if rng.random() < 0.2:  # a tight crop
+    if rng.random() < (0.2 if is_face else 0.35):  # a tight crop
         left, top, right, bottom = rng.integers(0, [34, 36, 34, 30])
         inside[:top] = inside[CROP_SIDE - bottom :] = False
         inside[:, :left] = inside[:, CROP_SIDE - right :] = False
@@ -107,10 +104,6 @@ def sample(rng: Generator, studio: Studio) -> tuple:
     cv2.fillConvexPoly(face, cv2.convexHull(shot.points.round().astype(np.int32)), 1)
     weight = (0.3 + 0.7 * face) * shot.known * inside * np.float32(is_face)
     return image, shot.points.astype(np.float32), np.float32(is_face), hidden, weight
-
-
-def _nominal(studio: Studio) -> np.ndarray:
-    return affine.apply(Pose.of(studio.layer_shape).to_crop(), studio.layer_shape)
 
 
 def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
@@ -129,7 +122,7 @@ def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn
         return {
             "points": (error.mean(1) * is_face).mean() * 25 / CROP_FACE,
             "spread": 0.05 * (surprise.mean(1) * is_face).mean(),
-            "score": F.binary_cross_entropy_with_logits(score, is_face),
+            "score": F.binary_cross_entropy_with_logits(score, is_face, 4 - 3 * is_face),
             "pixels": 8 * pixels,
             # Overlap counts a thin stroke as much as a mask.
             "overlap": 1.5 * (1 - (both + 30) / (either + 30)).mean(),

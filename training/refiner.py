@@ -1,6 +1,7 @@
 """The network that refines the global texture: its layers, samples and losses."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -20,11 +21,13 @@ from facemend.model.fit import REFINED_SIDE as SIDE
 from facemend.model.model import Model
 from training import camera, export, loop
 from training.backbones import doubled
+from training.critic import Critic
 from training.faces import Portrait, mirrored
 from training.muon import Muon
 from training.studio import Studio
 
 BATCH, STEPS, RATE = 12, 14000, 2e-3
+SHARPENING, SHARPENING_RATE = 0.4, 4e-4  # the further share of steps, against the critic
 REPLAY_AFTER = 40  # steps
 SOURCE_FACE = 150.0
 CONTRAST = 0.4  # the weight of matching the true amount of contrast, against matching the pixels
@@ -55,7 +58,7 @@ class Refiner(nn.Module):
     def __init__(self, mean_face: NDArray) -> None:
         super().__init__()
         self.register_buffer("mean", torch.from_numpy(mean_face).permute(2, 0, 1)[None])
-        pairs = list(zip(WIDTHS, WIDTHS[1:]))
+        pairs = list(pairwise(WIDTHS))
         self.stem = nn.Conv2d(4, WIDTHS[0], 4, 4)
         self.mirror = nn.Conv2d(WIDTHS[1], WIDTHS[1], 1)
         self.places = nn.ParameterList(
@@ -176,7 +179,7 @@ def train(
         picks = rng.choice(len(sources), BATCH // 2, p=chances / chances.sum())
         return [sample(rng, studio, model, sources[i]) for i in picks]
 
-    def losses(network: nn.Module, _: Generator, step: int) -> dict[str, Tensor]:
+    def losses(network: nn.Module, step: int, critic: Critic | None = None) -> dict[str, Tensor]:
         # Making a sample costs as much as learning from it, so each is used again, flipped.
         samples = fresh(step) + [_flipped(*old) for old in fresh(step - REPLAY_AFTER)]
         estimate, hidden, expression, truth, weight = loop.collate(samples)
@@ -190,24 +193,42 @@ def train(
         share = F.avg_pool2d(hidden[:, None], 4)
         miss = F.avg_pool2d(error.detach().abs() * hidden[:, None], 4) / (share + 1e-3)
         expected = F.softplus(coarse[:, 2:] + 8) + 1
-        contrast = 0
-        for ours, true in zip(_bands(luma), _bands(true_luma.contiguous())):
-            pool = ours.shape[2] // 24
-            gap = F.avg_pool2d(ours.abs() - true.abs(), pool).abs() * F.avg_pool2d(small, 2)
-            contrast = contrast + gap.mean()
-        return {
-            "luma": (F.smooth_l1_loss(error, 0 * error, reduction="none", beta=15) * weight).mean()
-            / 10,
+        pixels = F.smooth_l1_loss(error, 0 * error, reduction="none", beta=15)
+        terms = {
+            "luma": (pixels * weight).mean() / 10,
             "colour": ((coarse[:, :2] * share - missing).abs() * small).mean() / 7,
-            # Without this, whatever is uncertain comes out faint.
-            "contrast": CONTRAST * contrast / 10,
             "error": 0.1 * ((miss / expected + expected.log()) * small).mean(),
         }
+        true_luma = true_luma.contiguous()
+        if critic is not None:
+            # Beyond the photo there is no truth to tell a fill from.
+            fill = torch.where(weight > 0, luma, true_luma)
+            return terms | critic.losses(fill, true_luma, hidden[:, None], weight)
+        # Without this, whatever is uncertain comes out faint.
+        for name, ours, true in zip(("finest", "fine"), _bands(luma), _bands(true_luma)):
+            gap = F.adaptive_avg_pool2d(ours.abs() - true.abs(), 24).abs()
+            terms[name] = CONTRAST / 10 * (gap * F.avg_pool2d(small, 2)).mean()
+        return terms
 
     torch.manual_seed(seed)
-    return loop.fit(
-        Refiner(model.mean_face), losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon
+    network = loop.fit(
+        Refiner(model.mean_face),
+        lambda network, _, step: losses(network, step),
+        checkpoint,
+        steps=steps,
+        rate=RATE,
+        seed=seed,
+        kind=Muon,
     )
+    return loop.fit(
+        nn.ModuleList([network, Critic(SIDE)]),
+        lambda pair, _, step: losses(pair[0], steps + step, pair[1]),
+        checkpoint.with_stem(f"{checkpoint.stem}-sharpened"),
+        steps=round(SHARPENING * steps),
+        rate=SHARPENING_RATE,
+        seed=seed,
+        kind=partial(torch.optim.AdamW, betas=(0.5, 0.99)),
+    )[0]
 
 
 def save(network: nn.Module, path: Path, _: Studio) -> None:

@@ -16,6 +16,9 @@ from training.materials import Materials, window
 from training.occluders.hands import SKIN
 
 N_OCCLUDERS, N_BACKDROPS, BACKDROP_SIDE = 9000, 2500, 192
+MAX_HIDDEN = (
+    0.87  # of the landmarks: taught that more is still a face, networks see faces in things
+)
 _EYES = np.r_[17:31, 36:48]
 _JAW = np.r_[1:16, 27:36]
 _KINDS = list(occluders.KINDS)
@@ -88,6 +91,19 @@ class Studio:
         scene = self.backdrops[rng.integers(len(self.backdrops))]
         return window(rng, scene, side, rng.uniform(0.6, 1.6))
 
+    def decoy(self, rng: Generator, side: int, face: float) -> NDArray:
+        """A faceless picture with bare skin or occluders where a face of size `face` would be."""
+        image = self.backdrop(rng, side)
+        pose = Pose.of(self.layer_shape)
+        if rng.random() < 0.5:  # a hand from close up passes for an arm, a shoulder or a chest
+            near = affine.apply(pose.to_crop(side, face * rng.uniform(1.2, 3.5)), self.layer_shape)
+            image = self._cover(rng, image, near, "hand")[0]
+        for kind in rng.choice([*_KINDS, "object", "object", "hand"], rng.integers(0, 3)):
+            size = face * (rng.uniform(1, 2) if kind == "object" else 1)
+            points = affine.apply(pose.to_crop(side, size), self.layer_shape)
+            image = self._cover(rng, image, points, kind)[0]
+        return image
+
     def shoot(self, rng: Generator, index: int, view: NDArray, side: int, covered: float) -> Shot:
         """Face `index` seen through `view` (canvas to picture), occluded with chance `covered`."""
         points = affine.apply(view, self.shapes[index])
@@ -107,8 +123,9 @@ class Studio:
         for kind in sorted(rng.choice(len(_KINDS), count, replace=False, p=_SHARES)):
             if _KINDS[kind] == "spectacles" and (hidden.any() or self.eyewear[index] != "no"):
                 continue
-            image, cover = self._cover(rng, image, points, _KINDS[kind])
-            hidden = np.maximum(hidden, cover)
+            trial, cover = self._cover(rng, image, points, _KINDS[kind])
+            if _at(np.maximum(hidden, cover), points).mean() < MAX_HIDDEN:
+                image, hidden = trial, np.maximum(hidden, cover)
         return Shot(image, inside, hidden, np.maximum(known, hidden > 0.5), points)
 
     def place(self, rng: Generator, kind: str, points: NDArray, side: int) -> NDArray:
@@ -128,6 +145,8 @@ class Studio:
 
     def _cover(self, rng: Generator, image: NDArray, points: NDArray, kind: str):
         layer = self.place(rng, kind, points, len(image))
+        if kind in ("sunglasses", "spectacles") and rng.random() < 0.8:
+            _add_arms(rng, layer, points)
         if rng.random() < 0.25:
             layer = cv2.GaussianBlur(layer, (3, 3), rng.uniform(0.4, 0.9))
         alpha = layer[..., 3] / np.float32(255)
@@ -161,9 +180,28 @@ class Studio:
         return image, 0 * alpha if kind == "spectacles" else (alpha * 2.5 - 0.6).clip(0, 1)
 
 
+def _at(image: NDArray, points: NDArray) -> NDArray:
+    x, y = points.round().astype(int).clip(0, len(image) - 1).T
+    return image[y, x]
+
+
+def _add_arms(rng: Generator, layer: NDArray, points: NDArray) -> None:
+    """Join eyewear to the ears: a turned face shows the whole of one arm."""
+    rows, columns = np.nonzero(layer[..., 3] > 200)
+    if not len(rows):
+        return
+    size = Pose.of(points).size
+    width = max(round(size * rng.uniform(0.008, 0.06)), 1)
+    for end, ear, outward in ((columns.argmin(), 0, -1), (columns.argmax(), 16, 1)):
+        x, y = points[ear] + size * np.array([outward * rng.uniform(0, 0.12), rng.normal(0, 0.03)])
+        hinge = int(columns[end]), int(rows[end])
+        if outward * (x - hinge[0]) > 0:
+            paint = [*layer[hinge[::-1]][:3].tolist(), 255]
+            cv2.line(layer, hinge, (round(x), round(y)), paint, width, cv2.LINE_AA)
+
+
 def _skin_tone(image: NDArray, points: NDArray) -> NDArray:
-    x, y = points[[28, 29, 74, 75, 81, 82, 83]].round().astype(int).clip(0, len(image) - 1).T
-    return np.median(image[y, x], axis=0) + 5
+    return np.median(_at(image, points[[28, 29, 74, 75, 81, 82, 83]]), axis=0) + 5
 
 
 def _censored(rng: Generator, image: NDArray) -> NDArray:

@@ -1,6 +1,7 @@
 """The second network: a face's landmarks, whether it is a face, and what hides it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,9 @@ from facemend.model.networks import network
 # How far a pose may prove wrong, in face sizes, before the face is cropped and read again.
 POSE_TOLERANCE, MAX_PASSES = 0.13, 3
 # A face needs the log-odds of the two networks to add up to this, and the second's not to object.
-MIN_JOINT_ODDS, MIN_FACE_ODDS = 5.0, 1.0
+MIN_JOINT_ODDS, MIN_FACE_ODDS = 2.0, 1.0
+# Log-odds lost for each face size of landmark spread: on a thing, the points have nowhere to be.
+SPREAD_PENALTY = 150.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +27,13 @@ class Sighting:
     hidden_odds: NDArray  # for each pixel of the crop, the log-odds that it is hidden
     to_crop: NDArray
 
-    @property
+    @cached_property
     def pose(self) -> Pose:
         return Pose.of(self.landmarks)
+
+    @property
+    def conviction(self) -> float:
+        return self.face_odds - SPREAD_PENALTY * float(self.spread.mean()) / self.pose.size
 
 
 def _read(rgb: NDArray, pose: Pose) -> Sighting:
@@ -55,7 +62,7 @@ def find_faces(rgb: NDArray) -> list[Sighting]:
         if any(pose.overlaps(other) for other in taken):
             continue
         sighting = parse(rgb, pose, give_up_below=-MIN_FACE_ODDS)
-        if sighting.face_odds > max(MIN_FACE_ODDS, MIN_JOINT_ODDS - odds):
+        if sighting.face_odds > MIN_FACE_ODDS and odds + sighting.conviction > MIN_JOINT_ODDS:
             pose = sighting.pose
             if not any(pose.overlaps(other) for other in taken):
                 faces.append(sighting)

@@ -14,9 +14,10 @@ from facemend.mrf import ising
 MAX_FACE = 400.0  # a larger face is cut at half size: its occluder's edge is blurred anyway
 # An occluder must surely cover this share of the face. Less is a mole, a glint or a strand of hair.
 MIN_SHARE, SURE_ODDS = 0.004, 2.0
-ODDS_LIMIT = 8.0
-RESIDUAL_WEIGHT, RESIDUAL_FLOOR = 2.5, 300.0
-EDGE_WEIGHT, EDGE_CONTRAST = 1.5, 400.0
+ODDS_LIMIT = 8.0  # so that the picture can still overrule the network
+# In log-odds, chosen on held-out faces: the weights of the residual, of a pixel's colour and of a
+# cut through flat colour. A squared colour difference under FLAT is noise and texture.
+RESIDUAL_WEIGHT, COLOUR_WEIGHT, EDGE_WEIGHT, FLAT = 2.0, 1.3, 3.0, 600.0
 
 
 def _believed(sighting: Sighting) -> NDArray:
@@ -45,6 +46,14 @@ def _squared_distance(first: NDArray, second: NDArray) -> NDArray:
     return cv2.transform(difference * difference, np.ones((1, 3)))
 
 
+def _colour_odds(rgb: NDArray, odds: NDArray) -> NDArray:
+    """The log-odds that each pixel is hidden, by how often the network says so of its colour."""
+    bins = (rgb >> 4).astype(np.uint16)
+    bins = bins[..., 0] << 8 | bins[..., 1] << 4 | bins[..., 2]
+    hidden, visible = (np.bincount(bins[side], minlength=4096) for side in (odds > 0, odds <= 0))
+    return np.log((hidden + 2) / (visible + 2)).clip(-4, 4).astype(np.float32)[bins]
+
+
 def find_hidden(rgb: NDArray, sighting: Sighting) -> tuple[Box, NDArray] | None:
     """A box of the picture and what is hidden in it, or None if the face is clean."""
     believed = _believed(sighting)
@@ -70,9 +79,10 @@ def find_hidden(rgb: NDArray, sighting: Sighting) -> tuple[Box, NDArray] | None:
         _squared_distance(image, _local_colour(image, np.exp(sign * odds.clip(-3, 3)), side))
         for sign in (-1, 1)
     )
-    evidence = odds + RESIDUAL_WEIGHT * (face - occluder) / (face + occluder + RESIDUAL_FLOOR)
+    evidence = odds + RESIDUAL_WEIGHT * (face - occluder) / (face + occluder + FLAT)
+    evidence += COLOUR_WEIGHT * _colour_odds(small, odds)
     right, down = (
-        EDGE_WEIGHT * EDGE_CONTRAST / (EDGE_CONTRAST + _squared_distance(a, b))
+        EDGE_WEIGHT * FLAT / (FLAT + _squared_distance(a, b))
         for a, b in ((image[:, 1:], image[:, :-1]), (image[1:], image[:-1]))
     )
     hidden = ising.cut(-evidence, right, down)

@@ -18,7 +18,7 @@ from facemend.model import texture
 from facemend.model.model import Model
 
 # The share of one reference's error that is the person's, and not that photo's light or smile.
-PERSONAL_TEXTURE, PERSONAL_SHAPE = 0.6, 0.5
+PERSONAL_TEXTURE, PERSONAL_SHAPE = 0.7, 0.85
 VARIETY = 0.6  # a full draw is right on average, but now and then a caricature
 
 

@@ -10,9 +10,6 @@ from facemend.geometry import affine
 from facemend.methods import structure
 from facemend.model.model import Model
 
-# The network's errors are mostly shared between points, and the shape model can undo only the rest.
-GUESS_NOISE = 0.05
-
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -56,7 +53,7 @@ class Method:
             return shape.landmarks
         to_mean = model.mesh.align(shape.landmarks, 1 / shape.spread**2)
         noise = np.repeat((affine.scale_of(to_mean) * shape.spread[:, None]) ** 2, 2, axis=1)
-        belief = model.shape.denoise(affine.apply(to_mean, shape.landmarks), GUESS_NOISE * noise)
+        belief = model.shape.denoise(affine.apply(to_mean, shape.landmarks), noise)
         belief = affine.apply(affine.invert(to_mean), belief)
         return np.where(shape.visible[:, None], shape.landmarks, belief)
 
