@@ -20,6 +20,7 @@ from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
 from facemend.pixels import as_rgb8
 from facemend.result import Face
+from facemend.subjects import MIN_FACE
 
 if TYPE_CHECKING:
     from facemend.files.video import FrameCounts
@@ -30,7 +31,8 @@ SEARCH_EVERY = 5  # frames between searches for new faces, which is how late one
 MARGIN = 0.4  # beyond a face's box, in face sizes: room for its fill and its motion
 FLOW_FACE = 96  # the size in pixels to which a face is shrunk for optical flow
 MIN_CORNERS = 8  # fewer agreeing corners give no motion to trust
-ALIKE = 0.08  # a pixel that moved by less of the full scale shows the same thing, given noise
+PATCH = 0.08  # in face sizes: frames are compared over this, as single pixels agree by chance
+ALIKE = 0.05  # a patch that changed by less of the full scale shows the same thing, given noise
 
 
 def restore_video(
@@ -82,6 +84,8 @@ class SteadyRestorer:
             track.steady(image, result.changed, changed)
         self._tracks = []
         for face in result.faces:
+            if not len(face.landmarks):  # a model for aligned crops has nothing to follow
+                continue
             match = next((track for track in followed if track.is_at(face)), None)
             followed = [track for track in followed if track is not match]
             self._tracks.append(_Track.start(face.landmarks, frame, image, result.changed, match))
@@ -106,6 +110,7 @@ class _Track:
     output: NDArray
     life: NDArray  # for how many more frames each pixel's fill may be held; 0 where there is none
     unseen: int = 0  # frames since the face was last found
+    was_filled: NDArray | None = None  # once followed: where the last frame had a fill
 
     @classmethod
     def start(
@@ -139,29 +144,40 @@ class _Track:
             return None
         landmarks = affine.apply(motion, self.landmarks - corner) + corner
         centre = landmarks.mean(0)
-        if (centre < 0).any() or (centre >= frame.shape[1::-1]).any():
+        inside = (centre >= 0).all() and (centre < frame.shape[1::-1]).all()
+        if not inside or np.ptp(landmarks, axis=0).min() < MIN_FACE:
             return None
         shape = self.life.shape
         raw = _warp(self.raw, motion, shape, cv2.INTER_LINEAR)
         # Each frame resamples the fill again, which with a linear filter would soon blur it.
         output = _warp(self.output, motion, shape, cv2.INTER_CUBIC)
         life = _warp(self.life, motion, shape, cv2.INTER_NEAREST)
-        alike, gain = _compare(raw, frame[self.box])
+        was_filled = life > 0
+        alike, gain = _compare(raw, frame[self.box], _patch(landmarks))
+        # Where the picture has changed, the old fill may still steady a new one but is not held.
         life = np.where(alike, np.maximum(life, 1) - 1, 0).astype(np.uint8)
         output = cv2.addWeighted(output, gain, output, 0, 0)
-        return _Track(landmarks, self.box, raw, output, life, self.unseen)
+        return _Track(landmarks, self.box, raw, output, life, self.unseen, was_filled)
 
     def steady(self, image: NDArray, filled: NDArray, changed: NDArray) -> None:
         """Mix the carried fill into `image`, where `restore` has `filled`, and mark `changed`."""
-        carried = self.life > 0
-        if not carried.any():
+        if self.was_filled is None or not self.was_filled.any():
             return
+        # The memory fades beyond the old fill, or a moving occluder would leave a trail of edges.
+        near = cv2.blur(self.was_filled.astype(np.float32), _patch(self.landmarks))
+        remembered = np.minimum(2 * near, 1) * np.float32(MEMORY)
         # A held fill fades over its last frames, so that it does not pop.
         held = np.minimum(self.life * np.float32(2 / HOLD_FRAMES), np.float32(1))
-        share = np.where(filled[self.box], np.float32(MEMORY), held)[carried][:, None]
-        new = image[self.box][..., :3]
-        new[carried] = np.rint(share * self.output[carried][:, :3] + (1 - share) * new[carried])
-        changed[self.box] |= carried
+        shares = np.where(filled[self.box], remembered, held)
+        mixed = shares > 0
+        share, new = shares[mixed][:, None], image[self.box][..., :3]
+        new[mixed] = np.rint(share * self.output[mixed][:, :3] + (1 - share) * new[mixed])
+        changed[self.box] |= mixed
+
+
+def _patch(landmarks: NDArray) -> tuple[int, int]:
+    side = 2 * round(PATCH * _size(landmarks) / 2) + 1
+    return side, side
 
 
 def _size(landmarks: NDArray) -> float:
@@ -181,11 +197,12 @@ def _grey(pixels: NDArray) -> NDArray:
     return cv2.cvtColor(as_rgb8(pixels), cv2.COLOR_RGB2GRAY)
 
 
-def _compare(before: NDArray, after: NDArray) -> tuple[NDArray, float]:
+def _compare(before: NDArray, after: NDArray, patch: tuple[int, int]) -> tuple[NDArray, float]:
     """Where two aligned pictures show the same thing, and by what factor the light has changed."""
-    old, new = (cv2.blur(_grey(pixels), (3, 3)) for pixels in (before, after))
+    old, new = _grey(before), _grey(after)
     gain = float(np.median((new[::4, ::4] + np.float32(1)) / (old[::4, ::4] + np.float32(1))))
-    return cv2.absdiff(cv2.convertScaleAbs(old, alpha=gain), new) < ALIKE * 255, gain
+    difference = cv2.blur(cv2.absdiff(cv2.convertScaleAbs(old, alpha=gain), new), patch)
+    return difference < ALIKE * 255, gain
 
 
 def _motion(before: NDArray, after: NDArray, landmarks: NDArray, hidden: NDArray) -> NDArray | None:

@@ -14,7 +14,10 @@ def convert_inks(image: Image.Image, mode: str, ink_profile: bytes) -> Image.Ima
         return image.convert(mode)
     from PIL import ImageCms
 
-    profiles: dict[str, Any] = {"CMYK": io.BytesIO(ink_profile), "RGB": ImageCms.createProfile("sRGB")}
+    profiles: dict[str, Any] = {
+        "CMYK": io.BytesIO(ink_profile),
+        "RGB": ImageCms.createProfile("sRGB"),
+    }
     try:
         transform = ImageCms.buildTransform(
             profiles[image.mode],

@@ -22,6 +22,7 @@ from facemend.files.xmp import INPAINTED
 
 try:
     import av
+    from av.video.reformatter import Interpolation, VideoReformatter
 except ImportError:
     raise MissingExtraError.naming("video", "video") from None
 
@@ -44,6 +45,8 @@ _ORIENTATIONS = {
 # Without this flag these containers drop the tags that they do not know.
 _MUXING = {name: {"movflags": "use_metadata_tags"} for name in ("mp4", "mov")}
 _COLOUR = ("colorspace", "color_range", "color_primaries", "color_trc")
+# FFmpeg's quick way to RGB darkens by over a level, which would show as the fill's outline.
+_EXACT = Interpolation.POINT | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _MISSING_SECONDS = 1.0  # containers overstate their length by less than this
 
 
@@ -217,8 +220,8 @@ class _FrameEditor:
         a, b, _, c, d, *_ = np.sign(_display_matrix(first) or [0] * 9).tolist()
         self._orientation = _ORIENTATIONS.get((a, b, c, d), 1)
         self._size = first.width, first.height
-        self._to_rgb = av.video.reformatter.VideoReformatter()
-        self._from_rgb = av.video.reformatter.VideoReformatter()
+        self._to_rgb = VideoReformatter()
+        self._from_rgb = VideoReformatter()
         self._edit = edit
         self.n_edited = 0
 
@@ -226,8 +229,8 @@ class _FrameEditor:
         if (frame.width, frame.height) != self._size:
             raise ValueError("its frames change size; cut it where they do")
         frame.pict_type = av.video.frame.PictureType.NONE  # or the encoder must copy the old one
-        stored = self._to_rgb.reformat(frame, format=self._rgb, threads=1).to_ndarray()
-        pixels, changed = self._edit(to_upright(stored, self._orientation))
+        stored = self._to_rgb.reformat(frame, format=self._rgb, interpolation=_EXACT, threads=1)
+        pixels, changed = self._edit(to_upright(stored.to_ndarray(), self._orientation))
         if not changed.any():
             return frame
         self.n_edited += 1
@@ -245,7 +248,7 @@ class _FrameEditor:
         return edited
 
     def _put_back(self, edited: Any, original: Any, changed: NDArray) -> None:
-        """A trip through RGB shifts every sample a little, which would flicker."""
+        """A trip through RGB clips and blurs colour, so only the edit makes it."""
         for new, old in zip(edited.planes, original.planes):
             kept = 1 - cv2.resize(changed, (new.width, new.height), interpolation=cv2.INTER_AREA)
             cv2.copyTo(self._samples(old), kept, self._samples(new))
