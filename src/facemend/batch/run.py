@@ -82,9 +82,7 @@ class Batch(Iterator[Record]):
             if self._report:
                 start_report(self._report, overwrite=self._task.overwrite)
             return lambda job: False
-        folders = {job.output.parent for job in self._jobs}
-        for folder in folders | ({self._report.parent} if self._report else set()):
-            remove_partials(folder)
+        self._remove_partials()
         if not self._report:
             return self._has_outputs
         # A job killed between its output and its line runs again for the line, and writes nothing.
@@ -93,6 +91,10 @@ class Batch(Iterator[Record]):
         }
         finished = resume_report(self._report, lambda source: source not in unfinished)
         return lambda job: os.path.realpath(job.source) in finished
+
+    def _remove_partials(self) -> None:
+        for folder in {job.output.parent for job in self._jobs}:
+            remove_partials(folder)
 
     def _outputs(self, job: Job) -> Iterable[Path]:
         return self._task.outputs(job.output).values()
@@ -122,6 +124,7 @@ class Batch(Iterator[Record]):
             return
         if self._scheduler:
             yield from run_on_cluster(iter(jobs), self._task, self._scheduler)
+            self._remove_partials()  # of workers that died
         elif self.total > 1:
             yield from run_in_workers(iter(jobs), self._task, min(self._n_workers, len(jobs)))
         else:

@@ -14,7 +14,7 @@ from facemend.api import detect, restore
 from facemend.batch.jobs import Job
 from facemend.batch.records import FileStatus, Record
 from facemend.batch.task import Task
-from facemend.errors import FacemendError, OptionError
+from facemend.errors import FacemendError, NoFaceError, OptionError
 from facemend.files.comparison import side_by_side
 from facemend.files.formats import is_video
 from facemend.files.masks import read_mask, write_mask
@@ -49,10 +49,20 @@ def _load_options(task: Task) -> dict[str, Any]:
     if isinstance(options.get("model"), str | os.PathLike):
         options["model"] = Model.load(options["model"])
     if "references" in options:
-        options["references"] = [
-            read_photo(each) if isinstance(each, Path) else each for each in options["references"]
-        ]
+        model = options.get("model")
+        options["references"] = [_located(each, model) for each in options["references"]]
     return options
+
+
+def _located(reference: Any, model: Model | None) -> Any:
+    """A reference file as a photo and its landmarks, which are then found only once."""
+    if not isinstance(reference, Path):
+        return reference
+    photo = read_photo(reference)
+    faces = detect(photo, model=model).faces
+    if not faces:
+        raise NoFaceError(f"no face found in reference {reference}: use a clearer photo")
+    return photo, faces[0].landmarks
 
 
 def _options_for(job: Job, options: dict[str, Any]) -> dict[str, Any]:

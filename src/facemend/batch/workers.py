@@ -6,6 +6,7 @@ run the caller's script again, they end when their parent is killed, and a crash
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -41,7 +42,8 @@ def run_in_workers(jobs: Iterator[Job], task: Task, n_workers: int) -> Iterator[
                         running[threads.submit(worker.run, job)] = worker
                     yield record
         finally:
-            # Jobs under way are let finish, so that Ctrl-C leaves no partial file.
+            for worker in running.values():
+                worker.interrupt()
             threads.shutdown()
             for worker in workers:
                 worker.stop()
@@ -78,6 +80,11 @@ class _Worker:
             raise answer
         return answer
 
+    def interrupt(self) -> None:
+        """Make the process give up its job, and delete the file that it was writing."""
+        if process := self._process:
+            process.terminate()
+
     def stop(self) -> int | None:
         """End the process, which has no job, and return its exit status."""
         process, self._process = self._process, None
@@ -98,6 +105,7 @@ def serve() -> None:
     from facemend.threads import use_one_thread
 
     use_one_thread()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     with suppress(EOFError, BrokenPipeError), answers:
         task = pickle.load(sys.stdin.buffer)
         while True:
