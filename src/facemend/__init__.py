@@ -6,9 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from facemend.api import detect, restore
     from facemend.batch import restore_many
+    from facemend.evaluation.run import evaluate
     from facemend.methods.fusion import Fusion
+    from facemend.methods.hwang_lee import HwangLee
+    from facemend.methods.lin_tang import LinTang
+    from facemend.methods.park import Park
+    from facemend.methods.tu_lien import TuLien
+    from facemend.methods.yun_choi import YunChoi
     from facemend.model.model import Model
     from facemend.result import Detection, Face, Result
+    from facemend.trainer import train
 
 from facemend.errors import FacemendError
 
@@ -18,11 +25,18 @@ __all__ = [
     "Face",
     "FacemendError",
     "Fusion",
+    "HwangLee",
+    "LinTang",
     "Model",
+    "Park",
     "Result",
+    "TuLien",
+    "YunChoi",
     "detect",
+    "evaluate",
     "restore",
     "restore_many",
+    "train",
 ]
 
 # Each name loads on first use, so that `import facemend` and `--help` stay quick.
@@ -30,11 +44,18 @@ _HOMES = {
     "Detection": "result",
     "Face": "result",
     "Fusion": "methods.fusion",
+    "HwangLee": "methods.hwang_lee",
+    "LinTang": "methods.lin_tang",
     "Model": "model.model",
+    "Park": "methods.park",
     "Result": "result",
+    "TuLien": "methods.tu_lien",
+    "YunChoi": "methods.yun_choi",
     "detect": "api",
+    "evaluate": "evaluation.run",
     "restore": "api",
     "restore_many": "batch",
+    "train": "trainer",
 }
 
 

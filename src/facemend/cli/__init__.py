@@ -8,13 +8,17 @@ import typer
 
 from facemend import __version__
 from facemend.cli.detect import detect
+from facemend.cli.evaluate import evaluate
 from facemend.cli.restore import restore
 from facemend.cli.serve import serve
+from facemend.cli.train import train
 from facemend.errors import FacemendError
 
 COMMANDS: list[Callable[..., None]] = [
     restore,
     detect,
+    train,
+    evaluate,
     serve,
 ]
 
@@ -55,4 +59,5 @@ def main() -> None:
     try:
         app(prog_name="facemend")
     except FacemendError as error:
-        sys.exit(f"error: {error}")
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

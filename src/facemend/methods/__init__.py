@@ -6,9 +6,16 @@ from typing import Any
 
 from facemend.errors import OptionError
 from facemend.methods.fusion import Fusion
+from facemend.methods.hwang_lee import HwangLee
+from facemend.methods.lin_tang import LinTang
 from facemend.methods.method import Method
+from facemend.methods.park import Park
+from facemend.methods.tu_lien import TuLien
+from facemend.methods.yun_choi import YunChoi
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Fusion,)}
+METHODS: dict[str, type[Method]] = {
+    method.name: method for method in (Fusion, YunChoi, TuLien, LinTang, HwangLee, Park)
+}
 
 
 def resolve(method: str | Method, settings: Mapping[str, str] | None = None) -> Method:
@@ -17,15 +24,13 @@ def resolve(method: str | Method, settings: Mapping[str, str] | None = None) -> 
         method = METHODS[method]()
     if not isinstance(method, Method):
         raise OptionError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
+    if not settings:
+        return method
     known = [field.name for field in dataclasses.fields(method)]
-    for key in settings or {}:
+    for key in settings:
         if key not in known:
             raise OptionError(f"{method.name} has no option {key!r}: it has {', '.join(known)}")
-    values = {key: _typed(text) for key, text in (settings or {}).items()}
-    try:
-        return dataclasses.replace(method, **values)
-    except TypeError as error:
-        raise OptionError(f"{method.name} cannot use {dict(settings or {})}") from error
+    return dataclasses.replace(method, **{key: _typed(text) for key, text in settings.items()})
 
 
 def _typed(text: str) -> Any:

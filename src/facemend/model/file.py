@@ -1,23 +1,29 @@
 """The model file: one .npz of plain arrays, named `section.array`, with a format version."""
 
 import dataclasses
+import io
 import typing
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facemend.errors import ModelError
 from facemend.files.atomic import write_atomically
+from facemend.model.checks import check_model
 from facemend.mrf.codebook import Codebook
+
+if TYPE_CHECKING:
+    from facemend.model.model import Model
 
 FORMAT_VERSION = 1
 _HALVED_FROM = 100_000  # a basis with more values than this is stored in float16
-
-Record = TypeVar("Record")
+_PACKINGS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
+# What the zip reader, NumPy and `check_model` raise on a file that is not what it should be.
+_DAMAGE = ValueError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 def _flatten(record: Any, prefix: str = "") -> dict[str, NDArray]:
@@ -35,48 +41,64 @@ def _flatten(record: Any, prefix: str = "") -> dict[str, NDArray]:
     return arrays
 
 
-def _build(kind: Any, arrays: dict[str, NDArray]) -> Any:
+def _build(kind: Any, arrays: dict[str, NDArray], prefix: str = "") -> Any:
     if kind is Codebook:
-        return Codebook.from_arrays(arrays)
+        return Codebook.from_arrays({k.removeprefix(prefix): v for k, v in arrays.items()})
     values = {}
     for field in dataclasses.fields(kind):
-        prefix = f"{field.name}."
-        section = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
-        if section:
-            part = (
-                field.type
-                if dataclasses.is_dataclass(field.type)
-                else typing.get_args(field.type)[0]
-            )
-            values[field.name] = _build(part, section)
-        elif field.name in arrays:
-            array = arrays[field.name]
+        name = prefix + field.name
+        kinds = field.type, *typing.get_args(field.type)
+        part = next(filter(dataclasses.is_dataclass, kinds), None)
+        section = {k: v for k, v in arrays.items() if k.startswith(f"{name}.")}
+        if part and section:
+            values[field.name] = _build(part, section, f"{name}.")
+        elif not part and name in arrays:
+            array = arrays[name]
             array = array.astype(np.float32) if array.dtype == np.float16 else array
             values[field.name] = array if array.ndim else array.item()
         elif field.default is dataclasses.MISSING:
-            raise ValueError(f"it has no '{field.name}'")
+            raise ValueError(f"it has no '{name}'")
     return kind(**values)
 
 
-def write(path: Path, model: Any, *, overwrite: bool) -> None:
-    arrays: dict[str, Any] = {"format_version": FORMAT_VERSION, **_flatten(model)}
+def write(path: Path, model: "Model", *, overwrite: bool) -> None:
+    # The version goes last, so that a listing cut short cannot pass for a model with no mesh.
+    arrays: dict[str, Any] = {**_flatten(model), "format_version": FORMAT_VERSION}
     with write_atomically(path, overwrite=overwrite, error=ModelError) as stream:
         np.savez(stream, **arrays)
 
 
-def read(path: Path, kind: type[Record]) -> Record:
+def read(path: Path, kind: type["Model"]) -> "Model":
     try:
-        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
-            arrays = dict(file)
-        if "format_version" not in arrays:
-            raise ValueError("it has no format version")
-        if (version := int(arrays["format_version"])) > FORMAT_VERSION:
-            raise ModelError(f"{path} has format version {version}: upgrade facemend to open it")
-        return _build(kind, arrays)
+        stream = path.open("rb")
     except OSError as error:
         raise ModelError(f"cannot read the model {path}: {error.strerror or error}") from error
-    except (ValueError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    try:
+        with stream:
+            arrays = _read_arrays(stream)
+        version = arrays.get("format_version")
+        if version is None or version.shape or version.dtype.kind not in "iu" or version < 1:
+            raise ValueError("it has no format version")
+        if version > FORMAT_VERSION:
+            raise ModelError(f"{path} has format version {version}: upgrade facemend to open it")
+        model = _build(kind, arrays)
+        check_model(model)
+    except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
         raise ModelError(
             f"{path} is damaged or not a facemend model ({cause}): copy or train it again"
         ) from error
+    return model
+
+
+def _read_arrays(stream: BinaryIO) -> dict[str, NDArray]:
+    """Each member is read whole, which checks its CRC, before NumPy trusts its header."""
+    with zipfile.ZipFile(stream) as archive:
+        if any(member.compress_type not in _PACKINGS for member in archive.infolist()):
+            raise ValueError("it is compressed as no .npz is")
+        return {
+            name.removesuffix(".npy"): np.lib.format.read_array(
+                io.BytesIO(archive.read(name)), allow_pickle=False
+            )
+            for name in archive.namelist()
+        }

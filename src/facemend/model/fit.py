@@ -43,6 +43,11 @@ def fit_model(
 
     `shapes` holds each image's landmarks. Without them, the images are aligned crops of one size.
     """
+
+    def subspace(samples: NDArray, max_rank: int) -> Subspace:
+        # At full rank every training face is a sum of components, and so in effect is kept.
+        return Subspace.fit(samples, max_rank if keep_faces else min(max_rank, len(samples) // 2))
+
     mesh = shape = None
     if shapes is not None:
         mesh = Mesh.around(mean_shape(shapes))
@@ -72,9 +77,9 @@ def fit_model(
             detail, n_labels=N_LABELS, stride=patch, max_patch_size=patch, restore_contrast=True
         )
     return Model(
-        Subspace.fit(luma, ALIGNED_RANK if mesh is None else LUMA_RANK),
-        Subspace.fit(chroma[..., 0], CHROMA_RANK),
-        Subspace.fit(chroma[..., 1], CHROMA_RANK),
+        subspace(luma, ALIGNED_RANK if mesh is None else LUMA_RANK),
+        subspace(chroma[..., 0], CHROMA_RANK),
+        subspace(chroma[..., 1], CHROMA_RANK),
         labels,
         detail_labels,
         np.array(fingerprints, np.uint64),

@@ -1,6 +1,7 @@
 """Principal components, and the two ways to infer hidden values from visible ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 _CHUNK = 1024  # samples held in float32 at a time
 _OVERSAMPLING, _POWER_STEPS = 40, 2
 _SINGULAR = 1e-4  # a component with less of its energy in view than this is not determined
+_LEAST_RIDGE = 1e-4  # a basis that was stored in float16 is orthonormal only to about this
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +69,22 @@ class Subspace:
         """PPCA's noise variance: the mean of all left-out eigenvalues, zeros included."""
         return self.leftover / max(self.mean.size - self.rank, 1)
 
+    @cached_property
+    def value_variances(self) -> NDArray:
+        """How much each value varies about the mean."""
+        kept = np.einsum("k,ki,ki->i", self.variances, self.basis, self.basis)
+        return kept.reshape(self.mean.shape) + self.leftover / self.mean.size
+
     def truncated(self, rank: int) -> "Subspace":
         leftover = self.leftover + float(self.variances[rank:].sum())
-        return Subspace(self.mean, self.basis[:rank], self.variances[:rank], leftover)
+        return replace(
+            self, basis=self.basis[:rank], variances=self.variances[:rank], leftover=leftover
+        )
+
+    def residual(self, rank: int) -> "Subspace":
+        """The subspace of what the first `rank` components leave of each sample."""
+        zero = np.zeros_like(self.mean)
+        return replace(self, mean=zero, basis=self.basis[rank:], variances=self.variances[rank:])
 
     def rank_for(self, energy: float) -> int:
         """How many components keep that share of the variance, or all that there are."""
@@ -89,9 +104,12 @@ class Subspace:
     def project(self, values: NDArray) -> NDArray:
         return self.synthesise(self.weights(values))
 
+    def _unseen(self, hidden: NDArray) -> NDArray:
+        return self.basis.compress(hidden.ravel(), axis=1)
+
     def _normal_equations(self, values: NDArray, hidden: NDArray) -> tuple[NDArray, NDArray]:
         """U_X' U_X and U_X' (x - mean), from the hidden rows alone, as the basis is orthonormal."""
-        unseen = self.basis[:, hidden.ravel()].astype(np.float64)
+        unseen = self._unseen(hidden).astype(np.float64)
         gram = np.eye(self.rank) - unseen @ unseen.T
         return gram, self.weights(np.where(hidden, self.mean, values)).astype(np.float64)
 
@@ -105,12 +123,16 @@ class Subspace:
         turn, seen = turn[:, seen > _SINGULAR], seen[seen > _SINGULAR]
         return np.where(hidden, self.synthesise(turn @ (moment @ turn / seen)), values)
 
-    def condition(self, values: NDArray, hidden: NDArray) -> NDArray:
-        """Fill `hidden` with its exact PPCA conditional mean (Yun and Choi, eq. 16-21)."""
+    def posterior(self, values: NDArray, hidden: NDArray) -> tuple[NDArray, NDArray]:
+        """PPCA's belief about the weights: their mean, and their precision times `noise`."""
         gram, moment = self._normal_equations(values, hidden)
         ridge = self.noise / np.maximum(self.variances - self.noise, 1e-12)
-        weights = np.linalg.solve(gram + np.diag(np.maximum(ridge, 1e-6)), moment)
-        return np.where(hidden, self.synthesise(weights), values)
+        precision = gram + np.diag(np.maximum(ridge, _LEAST_RIDGE))
+        return np.linalg.solve(precision, moment), precision
+
+    def condition(self, values: NDArray, hidden: NDArray) -> NDArray:
+        """Fill `hidden` with its exact PPCA conditional mean (Yun and Choi, eq. 16-21)."""
+        return np.where(hidden, self.synthesise(self.posterior(values, hidden)[0]), values)
 
     def denoise(self, values: NDArray, noise: NDArray) -> NDArray:
         """The posterior mean of `values` that each have their own `noise` variance."""

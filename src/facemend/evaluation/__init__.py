@@ -1,0 +1,1 @@
+"""Occluding clean faces, restoring them, and reporting the errors."""

@@ -1,0 +1,92 @@
+"""One occluded face, and what a method may know about it."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend import occlusion
+from facemend.evaluation.occluders import Occluder
+from facemend.evaluation.samples import Sample
+from facemend.geometry import regions
+from facemend.locate.pose import BLANK
+from facemend.methods import shapes
+from facemend.methods.method import Method, Shape
+from facemend.model.model import Model
+from facemend.pixels import as_rgb8
+from facemend.subjects import Subject, find_subjects
+
+# A given landmark's variance, on a mean shape of side 1: about 0.4% of the face.
+GIVEN_NOISE, UNKNOWN = 1e-5, 1e6
+TEXTURE_SIDE = 100  # shape errors are in pixels of a face this large, as in Tu and Lien's Table 1
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """With `give_landmarks`, methods get the true visible landmarks, and otherwise find them."""
+
+    sample: Sample
+    occlusion: str
+    covered: NDArray
+    mask: NDArray
+    model: Model
+    give_landmarks: bool
+
+    @classmethod
+    def of(
+        cls, sample: Sample, occluder: Occluder, model: Model, seed: int, give_landmarks: bool
+    ) -> "Case":
+        """The same for the same names and seed, whatever else is in the run."""
+        key = zlib.crc32(ascii((sample.name, occluder.name)).encode())
+        covered, mask = occluder.cover(sample, np.random.default_rng([seed, key]))
+        return cls(sample, occluder.name, covered, mask, model, give_landmarks)
+
+    @property
+    def name(self) -> str:
+        return f"{self.sample.name}.{self.occlusion}"
+
+    @cached_property
+    def face(self) -> NDArray:
+        return regions.hull_mask(self.sample.features.outline, self.mask.shape)
+
+    def _shape_of(self, subject: Subject) -> Shape:
+        whole = slice(0, len(self.mask)), slice(0, self.mask.shape[1])
+        return occlusion.Occlusion(subject, whole, self.mask).shape
+
+    @cached_property
+    def _truth(self) -> Shape | None:
+        points = self.sample.landmarks
+        return None if points is None else self._shape_of(Subject.at(points))
+
+    @cached_property
+    def landmarks(self) -> NDArray | None:
+        """What `restore` is given. The shape model's guess replaces the truth under the mask."""
+        if self._truth is None or not self.give_landmarks:
+            return None
+        return shapes.infer_hidden(
+            self.model,
+            self._truth,
+            lambda space, points, hidden: space.denoise(
+                points, np.where(hidden, UNKNOWN, GIVEN_NOISE)
+            ),
+        )
+
+    @cached_property
+    def _seen(self) -> Shape | None:
+        """The landmarks as `restore` has them, given the mask."""
+        assert self._truth is not None
+        blanked = np.where(self.mask[..., None], np.uint8(BLANK), as_rgb8(self.covered))
+        subjects = find_subjects(blanked, self.model, landmarks=self.landmarks)
+        truth = self._truth.landmarks
+        nearest = min(subjects, key=lambda s: abs(s.landmarks - truth).sum(), default=None)
+        return nearest and self._shape_of(nearest)
+
+    def shape_error(self, method: Method) -> float | None:
+        """The mean distance of the hidden landmarks, as `method` places them, from the truth."""
+        if self._truth is None or self._truth.visible.all() or self._seen is None:
+            return None
+        truth = self._truth.landmarks
+        distances = np.linalg.norm(method.complete_shape(self.model, self._seen) - truth, axis=1)
+        return float(distances[~self._truth.visible].mean() * TEXTURE_SIDE / np.ptp(truth, 0).max())

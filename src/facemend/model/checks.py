@@ -1,0 +1,74 @@
+"""Whether the arrays of a model file fit together. The kernels index them unchecked."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facemend.model.texture import chroma_shape, detail_patch_size
+
+if TYPE_CHECKING:
+    from facemend.geometry.mesh import Mesh
+    from facemend.model.model import Model
+    from facemend.subspace.pca import Subspace
+
+_LARGEST = 1e12  # no statistic of 8-bit pictures comes near it, and its square fits float32
+
+
+def check_model(model: "Model") -> None:
+    """Raise ValueError, naming the first array that is out of place."""
+    size = _check_array("luma.mean", model.luma.mean, np.float32, (None, None))
+    _check_subspace("luma", model.luma, size)
+    _check_subspace("blue", model.blue, chroma_shape(size))
+    _check_subspace("red", model.red, chroma_shape(size))
+    if np.shape(model.fingerprints) == () or model.fingerprints.dtype != np.uint64:
+        raise ValueError("fingerprints must be a list of uint64")
+    if not isinstance(model.refined, bool):
+        raise ValueError("refined must be one boolean")
+    if model.labels.shape != size or (model.detail.shape != size and not model.refined):
+        raise ValueError(f"labels and detail must be for luma's frame, {size}")
+    model.detail.check_patch_size(detail_patch_size(model.detail.shape))
+    if model.mesh is None and model.shape is None and not model.refined:
+        return
+    if model.mesh is None or model.shape is None:
+        raise ValueError(f"it has no '{'mesh' if model.mesh is None else 'shape'}'")
+    if size[0] != size[1] or model.detail.shape[0] != model.detail.shape[1]:
+        raise ValueError("the frame of a mesh must be square")
+    _check_subspace("shape", model.shape, (_check_mesh(model.mesh), 2))
+
+
+def _check_array(name: str, array: Any, dtype: type, shape: tuple) -> tuple:
+    """Return the array's shape, which must be `shape` wherever that is not None."""
+    found = np.shape(array)
+    if len(found) != len(shape) or any(n not in (None, m) for n, m in zip(shape, found)):
+        wanted = " x ".join("N" if n is None else str(n) for n in shape)
+        raise ValueError(f"{name} has shape {found}, not {wanted}")
+    if array.dtype != dtype:
+        raise ValueError(f"{name} holds {array.dtype}, not {np.dtype(dtype)}")
+    if not -_LARGEST < array.min(initial=0) <= array.max(initial=0) < _LARGEST:
+        raise ValueError(f"{name} holds NaN or huge values")
+    return found
+
+
+def _check_subspace(name: str, subspace: "Subspace", shape: tuple) -> None:
+    _check_array(f"{name}.mean", subspace.mean, np.float32, shape)
+    (rank,) = _check_array(f"{name}.variances", subspace.variances, np.float32, (None,))
+    _check_array(f"{name}.basis", subspace.basis, np.float32, (rank, subspace.mean.size))
+    leftover = subspace.leftover
+    if not (isinstance(leftover, float) and 0 <= leftover < _LARGEST):
+        raise ValueError(f"{name}.leftover must be one number from 0 up")
+    if not (subspace.variances > 0).all():
+        raise ValueError(f"{name}.variances must be above 0")
+
+
+def _check_mesh(mesh: "Mesh") -> int:
+    """Return the number of landmarks."""
+    n_vertices, _ = _check_array("mesh.vertices", mesh.vertices, np.float64, (None, 2))
+    _, n_points = _check_array("mesh.extension", mesh.extension, np.float64, (n_vertices, None))
+    _check_array("mesh.triangles", mesh.triangles, np.int32, (None, 3))
+    if not (mesh.triangles.size and 0 <= mesh.triangles.min() <= mesh.triangles.max() < n_vertices):
+        raise ValueError(f"mesh.triangles must name vertices from 0 to {n_vertices - 1}")
+    if not 3 <= n_points <= n_vertices or not np.ptp(mesh.shape, axis=0).all():
+        raise ValueError("the mesh's landmarks form no shape")
+    if abs(mesh.vertices - 0.5).max() > 0.5 + 1e-9:
+        raise ValueError("mesh.vertices must lie in the unit square")
+    return n_points

@@ -1,0 +1,192 @@
+"""`train`: from the user's photos to a model, passing over those that cannot serve."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend import occlusion
+from facemend.errors import FacemendError, LandmarkError, NoFaceError, OptionError, TrainingError
+from facemend.files.folders import find_photos
+from facemend.files.landmarks import read_landmarks
+from facemend.files.photos import read_photo
+from facemend.locate.parser import find_faces
+from facemend.methods.detection import find_hidden
+from facemend.model.fit import fingerprint, fit_model
+from facemend.model.model import Model
+from facemend.pixels import as_rgb8
+from facemend.subjects import MIN_FACE, Subject, forms_face
+
+Progress = Callable[[str, int, int], None]
+
+MIN_FACES = 10  # fewer give too few components, and labels, to tell one face from another
+MIN_POINTS = 3
+MAX_CROP_SIDE = 256  # an aligned model has full rank: 1,200 components of this size take 300 MB
+MAX_HIDDEN = 0.03  # of a face's box: more, and the model would learn the occluder as a face
+
+_log = logging.getLogger("facemend")
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    """A usable photo, without its pixels: those are read again when their turn comes."""
+
+    name: str
+    source: Any
+    fingerprint: int
+    landmarks: NDArray | None
+    layout: str  # its size if aligned, and otherwise its number of landmarks
+
+
+def train(
+    images: Any,
+    landmarks: Iterable[Any] | None = None,
+    aligned: bool = False,
+    keep_faces: bool = False,
+    *,
+    progress: Progress | None = None,
+) -> Model:
+    """Fit a model to clean faces. Each photo that is skipped is logged, with the reason.
+
+    Args:
+        images: A folder, or any number of paths, arrays or PIL images.
+        landmarks: For each image, N x 2 points in any one scheme, a .pts file, or None. Where
+            none are given, NAME.pts beside the photo is used, or else the largest face is found.
+        aligned: The images are aligned crops of one size. Restoring with the model then takes
+            such crops, and neither finds nor warps faces. Implies `keep_faces`.
+        keep_faces: Keep the faces in the model, as the patch labels, as Yun and Choi do.
+        progress: Called with the stage, the steps done and their total.
+
+    Example:
+        >>> import facemend, skimage.data
+        >>> facemend.train(skimage.data.lfw_subset()[:100], aligned=True)
+        <Model of 100 faces, aligned>
+    """
+    if aligned and landmarks is not None:
+        raise OptionError("aligned crops take no landmarks: give one or the other")
+    sources = _sources(images)
+    marks = [None] * len(sources) if landmarks is None else _listed(landmarks, "landmarks")
+    if len(marks) != len(sources):
+        raise LandmarkError(f"there are {len(sources)} images and {len(marks)} sets of landmarks")
+
+    faces = []
+    for index, source in enumerate(_reporting(sources, "checking photos", progress)):
+        name = str(source) if _is_path(source) else f"image {index}"
+        try:
+            faces.append(_examine(name, source, marks[index], aligned))
+        except FacemendError as error:
+            _skip(name, str(error))
+    faces = _agreeing(faces)
+    if (n_faces := len({face.fingerprint for face in faces})) < MIN_FACES:
+        raise TrainingError(
+            f"training needs at least {MIN_FACES} different faces, and found {n_faces} in "
+            f"{len(sources)} photos: add photos, or mend those that were skipped"
+        )
+    if aligned and not keep_faces:
+        _log.warning("an aligned model keeps its training faces: share it only as you would them")
+    shapes = None if aligned else np.array([face.landmarks for face in faces])
+    pixels = _read_again(faces, progress)
+    return fit_model(pixels, shapes, keep_faces=keep_faces or aligned)
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _listed(values: Any, name: str) -> list[Any]:
+    if _is_path(values) or not isinstance(values, Iterable):
+        raise OptionError(f"{name} must have one entry for each photo, not be {values!r}")
+    return list(values)
+
+
+def _sources(images: Any) -> list[Any]:
+    if _is_path(images):
+        return find_photos(images)
+    if isinstance(images, np.ndarray) and images.dtype.kind in "uf" and images.shape[2:] <= (4,):
+        raise OptionError(f"images is one array of shape {images.shape}: give a list of photos")
+    return _listed(images, "images")
+
+
+def _reporting(items: list[Any], stage: str, progress: Progress | None) -> Iterator[Any]:
+    for done, item in enumerate(items, 1):
+        yield item
+        if progress:
+            progress(stage, done, len(items))
+
+
+def _read_again(faces: list[_Candidate], progress: Progress | None) -> Iterator[NDArray]:
+    for face in _reporting(faces, "reading faces", progress):
+        yield as_rgb8(read_photo(face.source).pixels)
+    if progress:
+        progress("fitting", 0, 1)
+
+
+def _skip(name: str, reason: str) -> None:
+    _log.warning("skipped %s: %s", name, reason)
+
+
+def _examine(name: str, source: Any, marks: Any, aligned: bool) -> _Candidate:
+    rgb = as_rgb8(read_photo(source).pixels)
+    height, width = rgb.shape[:2]
+    if aligned:
+        if not MIN_FACE <= min(height, width) <= max(height, width) <= MAX_CROP_SIDE:
+            raise TrainingError(
+                f"it is {width} x {height}, and an aligned crop has {MIN_FACE} to "
+                f"{MAX_CROP_SIDE} pixels a side"
+            )
+        return _Candidate(name, source, fingerprint(rgb), None, f"{width} x {height} pixels")
+    if marks is None and _is_path(source) and Path(source).with_suffix(".pts").exists():
+        marks = Path(source).with_suffix(".pts")
+    points = _find_clean_face(rgb) if marks is None else _checked_points(marks, width, height)
+    return _Candidate(name, source, fingerprint(rgb), points, f"{len(points)} landmarks")
+
+
+def _find_clean_face(rgb: NDArray) -> NDArray:
+    subject = max(map(Subject.seen, find_faces(rgb)), key=lambda face: face.size, default=None)
+    if subject is None:
+        raise NoFaceError("no face found")
+    if why := occlusion.too_turned(subject):
+        raise TrainingError(f"the face is {why}")
+    cut = find_hidden(rgb, subject.sighted(rgb))
+    if cut and cut[1].sum() > MAX_HIDDEN * subject.size**2:
+        raise TrainingError("something hides the face")
+    return subject.landmarks
+
+
+def _checked_points(marks: Any, width: int, height: int) -> NDArray:
+    try:
+        points = read_landmarks(marks) if _is_path(marks) else np.array(marks, float)
+    except (TypeError, ValueError) as error:
+        raise LandmarkError("its landmarks are not an array of numbers") from error
+    if points.shape[1:] != (2,) or len(points) < MIN_POINTS or not np.isfinite(points).all():
+        raise LandmarkError(f"its landmarks are not {MIN_POINTS} or more finite pairs of x and y")
+    # Twice the spread across the thinnest direction, which is 0 for points in a line.
+    if 2 * np.sqrt(max(np.linalg.eigvalsh(np.cov(points.T))[0], 0)) < MIN_FACE / 2:
+        raise LandmarkError("its landmarks span no face: give them in pixels")
+    if ((points >= 0) & (points < (width, height))).all(1).mean() < 0.5:
+        raise LandmarkError(f"most of its landmarks lie outside its {width} x {height} pixels")
+    return points
+
+
+def _agreeing(faces: list[_Candidate]) -> list[_Candidate]:
+    """Those with the commonest layout and, if they have landmarks, a shape like the others'."""
+    if not faces:
+        return faces
+    ((layout, _),) = Counter(face.layout for face in faces).most_common(1)
+    shapes = [f.landmarks for f in faces if f.layout == layout and f.landmarks is not None]
+    usual = np.median([(s - s.mean(0)) / s.std(0).mean() for s in shapes], 0) if shapes else None
+    kept = []
+    for face in faces:
+        if face.layout != layout:
+            _skip(face.name, f"it has {face.layout}, and most photos have {layout}")
+        elif usual is None or face.landmarks is None or forms_face(face.landmarks, usual):
+            kept.append(face)
+        else:
+            _skip(face.name, "its landmarks are mirrored, or in another order than the others'")
+    return kept
