@@ -26,3 +26,25 @@ def censored(portrait, over_eyes):
     photo = np.where(over_eyes[..., None], 0, portrait).astype(np.uint8)
     photo.flags.writeable = False
     return photo
+
+
+@pytest.fixture(scope="session")
+def lfw_crops():
+    """100 aligned grey faces of an odd, non-square size: 25 x 23."""
+    return (255 * skimage.data.lfw_subset()[:100, :, 1:24]).round().astype(np.uint8)
+
+
+@pytest.fixture(scope="session")
+def crop_model(lfw_crops):
+    """An aligned model that has not seen the last 20 of `lfw_crops`."""
+    import facemend
+
+    return facemend.train(lfw_crops[:80], aligned=True)
+
+
+@pytest.fixture(scope="session")
+def crop_hole():
+    """A band across the eyes of `lfw_crops`."""
+    hole = np.zeros((25, 23), bool)
+    hole[5:10, 3:20] = True
+    return hole
