@@ -125,7 +125,7 @@ class _Page:
             elem_id="references",
             elem_classes="drop",
         )
-        self.forget = gr.Button("Remove references", visible=False)
+        self.forget = gr.Button("Remove references", interactive=False)
 
     def connect(self) -> None:
         controls: list[Any] = [self.method, self.face, self.variant, self.zoomed, self.uncertainty]
@@ -237,7 +237,7 @@ class _Page:
             self.notes: _as_html(problems, [_title(visit), *outcome.notes]),
             self.editor: _scene(visit, outcome),
             self.slider: (outcome.before, outcome.after),
-            self.forget: gr.update(visible=bool(visit.references)),
+            self.forget: gr.update(interactive=bool(visit.references)),
         } | {
             button: gr.update(value=path and str(path), interactive=bool(path))
             for button, path in zip(self.downloads, outcome.downloads or (None, None))
