@@ -81,7 +81,7 @@ class Case:
         subjects = find_subjects(blanked, self.model, landmarks=self.landmarks)
         truth = self._truth.landmarks
         nearest = min(subjects, key=lambda s: abs(s.landmarks - truth).sum(), default=None)
-        return nearest and self._shape_of(nearest)
+        return None if nearest is None else self._shape_of(nearest)
 
     def shape_error(self, method: Method) -> float | None:
         """The mean distance of the hidden landmarks, as `method` places them, from the truth."""

@@ -19,7 +19,7 @@ from facemend.evaluation.metrics import overlap
 from facemend.files.folders import find_photos
 from facemend.files.photos import read_photo
 from facemend.methods import shapes
-from facemend.methods.method import Fill, Method, Shape
+from facemend.methods.method import Method, Shape
 from facemend.model.model import Model
 from facemend.pixels import as_rgb8
 
@@ -31,16 +31,15 @@ Contender = Callable[[Case], Attempt]
 
 @dataclass(frozen=True)
 class MeanFace(Method):
-    """The model's mean at the photo's exposure: what knowing nothing of the person achieves."""
+    """The model's mean brightness: what knowing nothing of the person achieves."""
 
     name: ClassVar[str] = "mean face"
 
     def complete_shape(self, model: Model, shape: Shape) -> NDArray:
         return shapes.at_mean(model, shape)
 
-    def recover(self, model: Model, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Fill:
-        mean = cv2.resize(model.mean_face, hidden.shape[::-1], interpolation=cv2.INTER_AREA)
-        return Fill(np.where(hidden[..., None], mean, planes))
+    def recover_luma(self, model: Model, luma: NDArray, hidden: NDArray) -> NDArray:
+        return np.where(hidden, model.luma.mean, luma)
 
 
 def label(method: Method) -> str:

@@ -18,7 +18,7 @@ class HwangLee(Method):
 
     name: ClassVar[str] = "hwang-lee"
     shape_rank: int = 8
-    rank: int = 60
+    rank: int = 30
 
     def __post_init__(self) -> None:
         check_count("shape_rank", self.shape_rank, 1)

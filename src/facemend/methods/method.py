@@ -60,7 +60,10 @@ class Method:
     def recover(self, model: Model, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Fill:
         """Fill `hidden` in a texture (H x W x 3: luma and colour, at the model's exposure)."""
         filled = structure.estimate(model, planes, hidden, colour_only=True)
-        filled[..., 0] = self.recover_luma(model, np.ascontiguousarray(planes[..., 0]), hidden)
+        # Exposure was set by the visible skin alone. Every training face has the same mean level,
+        # so an eigenspace would make the hole as bright as that skin, even over the eyes.
+        gain = model.exposure(model.luma.mean, hidden)
+        filled[..., 0] = self.recover_luma(model, gain * planes[..., 0], hidden) / gain
         return Fill(filled)
 
     def recover_luma(self, model: Model, luma: NDArray, hidden: NDArray) -> NDArray:

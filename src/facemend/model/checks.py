@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facemend.model.texture import chroma_shape, detail_patch_size
+from facemend.model.texture import REFINED_SIDE, chroma_shape, detail_patch_size
 
 if TYPE_CHECKING:
     from facemend.geometry.mesh import Mesh
@@ -20,18 +20,19 @@ def check_model(model: "Model") -> None:
     _check_subspace("luma", model.luma, size)
     _check_subspace("blue", model.blue, chroma_shape(size))
     _check_subspace("red", model.red, chroma_shape(size))
-    if np.shape(model.fingerprints) == () or model.fingerprints.dtype != np.uint64:
+    if np.ndim(model.fingerprints) != 1 or model.fingerprints.dtype != np.uint64:
         raise ValueError("fingerprints must be a list of uint64")
     if not isinstance(model.refined, bool):
         raise ValueError("refined must be one boolean")
-    if model.labels.shape != size or (model.detail.shape != size and not model.refined):
-        raise ValueError(f"labels and detail must be for luma's frame, {size}")
+    detail_size = (REFINED_SIDE, REFINED_SIDE) if model.refined else size
+    if (model.labels.shape, model.detail.shape) != (size, detail_size):
+        raise ValueError(f"labels must be for a frame of {size}, and detail for {detail_size}")
     model.detail.check_patch_size(detail_patch_size(model.detail.shape))
     if model.mesh is None and model.shape is None and not model.refined:
         return
     if model.mesh is None or model.shape is None:
         raise ValueError(f"it has no '{'mesh' if model.mesh is None else 'shape'}'")
-    if size[0] != size[1] or model.detail.shape[0] != model.detail.shape[1]:
+    if size[0] != size[1]:
         raise ValueError("the frame of a mesh must be square")
     _check_subspace("shape", model.shape, (_check_mesh(model.mesh), 2))
 

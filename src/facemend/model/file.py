@@ -29,7 +29,7 @@ _DAMAGE = ValueError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.
 def _flatten(record: Any, prefix: str = "") -> dict[str, NDArray]:
     if isinstance(record, Codebook):
         return {prefix + name: array for name, array in record.to_arrays().items()}
-    arrays = {}
+    arrays: dict[str, NDArray] = {}
     for field in dataclasses.fields(record):
         value = getattr(record, field.name)
         if dataclasses.is_dataclass(value):

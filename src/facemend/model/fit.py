@@ -12,11 +12,11 @@ from facemend.geometry.mesh import Mesh
 from facemend.geometry.warp import Warp
 from facemend.model import texture
 from facemend.model.model import Model, exposure
+from facemend.model.texture import REFINED_SIDE
 from facemend.mrf.codebook import Codebook
 from facemend.subspace.pca import Subspace
 
 SIDE = 128  # of the frame, in which a face is about 100 pixels tall
-REFINED_SIDE = 192  # of the refining network's frame
 # Ranks are capped by the size of the file. Aligned crops are small, and get the papers' full rank.
 LUMA_RANK, ALIGNED_RANK, CHROMA_RANK, SHAPE_RANK = 300, 1200, 32, 60
 N_LABELS, LABEL_STRIDE, MAX_PATCH_SIZE = 64, 8, 5

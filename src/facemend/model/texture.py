@@ -9,6 +9,7 @@ _TO_PLANES = np.array(
     [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32
 )
 _TO_RGB = np.linalg.inv(_TO_PLANES)
+REFINED_SIDE = 192  # of the refining network's frame
 SKIN_LEVEL = 150.0  # the brightness that skin is normalised to
 
 
