@@ -1,0 +1,1 @@
+"""The papers' tables and figures, on our data. Each prints Markdown for docs/paper-results.md."""

@@ -1,0 +1,45 @@
+"""The time and memory that `facemend.train` takes, each run in a process of its own."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from pathlib import Path
+
+import facemend
+from benchmarks.papers.markdown import markdown
+from benchmarks.papers.yun_choi import paper_sized
+from facemend.files.folders import find_photos
+from facemend.threads import use_one_thread
+
+HEADINGS = "Training set", "seconds", "CPU seconds", "peak GB"
+
+
+def _measure(name: str, images: list, aligned: bool) -> list[str]:
+    use_one_thread()
+    started, spent = time.perf_counter(), time.process_time()
+    model = facemend.train(images, aligned=aligned)
+    seconds, cpu = time.perf_counter() - started, time.process_time() - spent
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return [f"{len(model.fingerprints):,} {name}", f"{seconds:.1f}", f"{cpu:.1f}", f"{peak:.2f}"]
+
+
+def _table(*runs: tuple[str, list, bool]) -> str:
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        return markdown(HEADINGS, pool.starmap(_measure, runs, chunksize=1))
+
+
+def usual(data: Path) -> str:
+    photos = find_photos(data / "train")
+    return _table(
+        ("aligned crops of 64 x 64", paper_sized(data), True),
+        ("photos with .pts files", photos[::10], False),
+        ("photos with .pts files", photos, False),
+    )
+
+
+def tenfold(data: Path) -> str:
+    """Every training photo, listed ten times."""
+    photos = find_photos(data / "train")
+    return _table(("photos with .pts files", 10 * photos, False))

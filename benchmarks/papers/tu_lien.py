@@ -1,0 +1,120 @@
+"""Tu and Lien's Table 1 and Figure 5, and their shape augmentation under noisy landmarks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import facemend
+from benchmarks.papers.markdown import markdown, spread
+from facemend.evaluation.cases import TEXTURE_SIDE
+from facemend.evaluation.contenders import MeanFace, label
+from facemend.evaluation.regions import Features, region_mask
+from facemend.files.landmarks import read_landmarks
+from facemend.files.photos import read_photo
+from facemend.methods.method import Method, Shape
+from facemend.model import texture
+from training.faces import read_index
+
+REGIONS = "left-eye", "right-eye", "eyes", "nose", "mouth"
+IMM_FEATURES = np.r_[16:24], np.r_[24:32], np.r_[34:46], np.r_[46:56]
+N_FOLDS = 4  # of IMM's 12 people
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A face, and a model that has not seen the person."""
+
+    model: facemend.Model
+    path: Path
+
+    def hole(self, region: str, points: NDArray, shape: tuple) -> NDArray:
+        features = Features.of(points)
+        if len(points) == 73:
+            features = Features(points, np.array([points[part].mean(0) for part in IMM_FEATURES]))
+        return region_mask(region, features, shape)
+
+    def shape_errors(self, method: Method, jitter: float = 0) -> Iterator[float]:
+        """On a face of 100 pixels, whose visible points are off by `jitter` of them."""
+        truth = read_landmarks(self.path.with_suffix(".pts"))
+        rng, zoom = np.random.default_rng(int(truth.sum())), 4
+        truth = zoom * TEXTURE_SIDE * (truth - truth.min(0)) / np.ptp(truth, axis=0).max()
+        for region in REGIONS:
+            hole = self.hole(region, truth, (zoom * TEXTURE_SIDE + 1,) * 2)
+            hidden = hole[tuple(truth.round().astype(int).T[::-1])]
+            seen = (truth + rng.normal(0, zoom * jitter, truth.shape)) * ~hidden[:, None]
+            points = method.complete_shape(self.model, Shape(seen, ~hidden, np.zeros(len(seen))))
+            yield np.linalg.norm(points - truth, axis=1)[hidden].mean() / zoom
+
+    def texture_errors(self, methods: list[Method]) -> Iterator[list[float]]:
+        """In the mean shape's frame, as the paper's Figure 5 shows them."""
+        model, points = self.model, read_landmarks(self.path.with_suffix(".pts"))
+        frame, beyond = model.warp(points, model.size[0]).to_frame(read_photo(self.path).pixels)
+        planes = texture.to_planes(frame)
+        for region in REGIONS:
+            hole = self.hole(region, model.mesh.shape * model.size[0] - 0.5, model.size)
+            exposure = model.exposure(planes, hole | beyond)
+            seen = planes * ~hole[..., None] / exposure
+            fills = (m.recover(model, seen, hole | beyond, points).planes for m in methods)
+            yield [abs(exposure * fill - planes)[hole, 0].mean() for fill in fills]
+
+
+def _trials(data: Path) -> dict[str, list[Trial]]:
+    london = [p for p in read_index(data / "train") if "london" in p.person]
+    model = facemend.train([p.path for p in london if not p.held_out], keep_faces=True)
+    trials = {"London": [Trial(model, p.path) for p in london if p.held_out], "IMM": []}
+    imm = sorted(data.glob("lab/imm/*.jpg"))
+    for fold in range(N_FOLDS):
+        tested = [path for path in imm if int(path.name[:2]) % N_FOLDS == fold]
+        model = facemend.train([path for path in imm if path not in tested], keep_faces=True)
+        trials["IMM"] += [Trial(model, path) for path in tested]
+    return trials
+
+
+def _some(trials: list[Trial]) -> list[Trial]:
+    """17 or 18 of them, which keeps a comparison of many methods under a minute."""
+    return trials[:: len(trials) // 16]
+
+
+def _cells(errors: list) -> list[str]:
+    return [spread(column, 1) for column in zip(*errors)]
+
+
+def table(data: Path) -> str:
+    rows, method = [], facemend.TuLien()
+    for name, trials in _trials(data).items():
+        shapes = [list(trial.shape_errors(method)) for trial in trials]
+        textures = [np.ravel(list(trial.texture_errors([method]))) for trial in trials]
+        rows += [[f"Shape, {name}", *_cells(shapes)], [f"Texture, {name}", *_cells(textures)]]
+    return markdown(["Error", *REGIONS], sorted(rows))
+
+
+def figure(data: Path) -> str:
+    """Texture error by method, with one basis of tu-lien's total rank among them."""
+    whole = facemend.TuLien()
+    methods = [whole, facemend.HwangLee()]
+    methods += [facemend.HwangLee(rank=whole.rank + whole.detail_rank), facemend.Park()]
+    methods += [facemend.YunChoi(solver="fast"), facemend.Fusion(), MeanFace()]
+    rows = []
+    for name, trials in _trials(data).items():
+        errors = np.mean([list(trial.texture_errors(methods)) for trial in _some(trials)], 0).T
+        rows += [
+            [f"{name}, {label(method)}", *(f"{e:.1f}" for e in row), f"{row.mean():.2f}"]
+            for method, row in zip(methods, errors)
+        ]
+    return markdown(["Texture error", *REGIONS, "mean"], rows)
+
+
+def noise(data: Path) -> str:
+    """Shape error, over all regions, as the visible landmarks get worse."""
+    methods = [facemend.TuLien(), facemend.TuLien(noise="modes", noise_scale=1)]
+    methods += [facemend.TuLien(n_perturbations=0), facemend.HwangLee(), facemend.Park()]
+    jitters, rows = (0, 1, 2), []
+    for name, trials in _trials(data).items():
+        some = _some(trials)
+        for method in methods:
+            errors = (np.mean([list(t.shape_errors(method, j)) for t in some]) for j in jitters)
+            rows.append([f"{name}, {label(method)}", *(f"{error:.2f}" for error in errors)])
+    return markdown(["Shape error at noise of", *(f"{j} px" for j in jitters)], rows)
