@@ -7,10 +7,11 @@ from pathlib import Path
 import torch
 
 from facemend.model.model import BUNDLED, Model
-from training import faces, finder, parser, refiner, statistics
+from training import faces, finder, parser, refiner, scout, statistics
 from training.studio import Studio
 
-STAGES = "model", "finder", "parser", "refiner"
+NETWORKS = {"scout": scout, "finder": finder, "parser": parser, "refiner": refiner}
+STAGES = "model", *NETWORKS
 
 
 def main() -> None:
@@ -42,7 +43,7 @@ def main() -> None:
         masks = options.data / "occluders"
         Studio.build(portraits, masks, seed, options.share).save(work / "studio")
     studio = Studio.load(work / "studio")
-    for name, recipe in (("finder", finder), ("parser", parser), ("refiner", refiner)):
+    for name, recipe in NETWORKS.items():
         if name in stages:
             needs = (Model.load(work / "model.npz"), bare) if recipe is refiner else ()
             steps = round(options.share * recipe.STEPS)

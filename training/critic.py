@@ -1,4 +1,4 @@
-"""A critic that tells fills from faces. Against it, the refiner learns crisp eyes, lips and edges."""
+"""A critic that tells fills from faces. Against it, the refiner learns crisp features."""
 
 import torch
 import torch.nn.functional as F

@@ -21,7 +21,7 @@ from facemend.methods.method import Method
 from facemend.model.model import Model
 from facemend.occlusion import Occlusion
 from facemend.pixels import as_rgb8, paint
-from facemend.result import Detection, Result
+from facemend.result import Detection, Errors, Result
 from facemend.subjects import Landmarks, Selection, find_subjects, selected
 
 SMOOTH_FILL_ERROR = 0.1  # the mean error of plain smooth inpainting
@@ -94,7 +94,7 @@ def restore(
 
     restored = np.array(photo.pixels, order="C")
     changed = np.zeros(rgb.shape[:2], bool)
-    uncertainty = np.zeros(rgb.shape[:2], np.float32)
+    errors: list[Errors] = []
     for face in reversed(wanted):  # the largest is nearest, so it is painted last
         region = face.hole(hole)
         points = fit_shape(model, method, face.shape, guidance)
@@ -102,17 +102,19 @@ def restore(
         box = regions.within(face.box, mended.box)
         paint(restored[box], mended.rgb, mended.filled)
         changed[box] |= mended.filled
-        if mended.error is not None:
-            np.copyto(uncertainty[box], mended.error, where=mended.filled)
-    if hole is not None:
-        _fill_smoothly(restored, uncertainty, hole, changed)
+        errors.append((box, mended.filled, mended.error))
+    if hole is not None and (rest := hole > changed).any():  # no face has filled this
+        box = regions.box_of(rest, margin=2)
+        paint(restored[box], inpaint(as_rgb8(restored[box]), rest[box]), rest[box])
+        changed[box] |= rest[box]
+        errors.append((box, rest[box], SMOOTH_FILL_ERROR))
     return Result(
         mask=_union(found, rgb.shape) if hole is None else hole.copy(),
         faces=[face.report("skipped" if why else "restored", why) for face, why in found],
         image=restored,
         changed=changed,
-        uncertainty=uncertainty if model.refined and method.seamless else None,
         original=photo,
+        _errors=errors if model.refined and method.seamless else None,
     )
 
 
@@ -151,18 +153,6 @@ def _union(found: list[tuple[Occlusion, str | None]], shape: tuple) -> NDArray:
         if not why:
             mask[face.box] |= face.hidden
     return mask
-
-
-def _fill_smoothly(
-    restored: NDArray, uncertainty: NDArray, hole: NDArray, changed: NDArray
-) -> None:
-    """Fill what no face has filled of a given mask."""
-    rest = hole & ~changed
-    if rest.any():
-        box = regions.box_of(rest, margin=2)
-        paint(restored[box], inpaint(as_rgb8(restored[box]), rest[box]), rest[box])
-        changed[box] |= rest[box]
-        uncertainty[box][rest[box]] = SMOOTH_FILL_ERROR
 
 
 def _guidance(

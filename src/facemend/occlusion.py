@@ -10,8 +10,8 @@ from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
 from facemend.locate import scheme
 from facemend.locate.pose import Pose
+from facemend.methods.blend import Hole
 from facemend.methods.detection import find_hidden
-from facemend.methods.mend import Hole
 from facemend.methods.method import Method, Shape
 from facemend.model import texture
 from facemend.model.model import Model
@@ -45,7 +45,7 @@ class Occlusion:
         return Shape(points, visible, self.subject.spread)
 
     def hole(self, mask: NDArray | None) -> Hole:
-        """What to fill: this face's part of the caller's `mask`, or what was detected and its rim."""
+        """What to fill: this face's part of the caller's `mask`, or what was found and its rim."""
         if mask is not None:
             return Hole(self.hidden, np.ascontiguousarray(mask[self.box]), doubted=False)
         size = self.subject.size
@@ -84,7 +84,7 @@ class Occlusion:
 
 def _hidden_share(hidden: NDArray, outline: NDArray) -> float:
     inside = regions.hull_mask(outline, hidden.shape)
-    return np.count_nonzero(hidden & inside) / max(np.count_nonzero(inside), 1)
+    return float(hidden[inside].mean()) if inside.any() else 0.0
 
 
 def too_turned(subject: Subject) -> str | None:

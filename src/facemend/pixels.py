@@ -33,6 +33,12 @@ def paint(pixels: NDArray, rgb: NDArray, where: NDArray) -> None:
     colours = _colours(pixels)
     if colours.shape[2] == 1:
         rgb = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None]
-    values = rgb.reshape(-1, colours.shape[2]).compress(where.ravel(), axis=0).clip(0, 255)
-    values *= _white(pixels) / 255
-    colours[where] = values.round() if pixels.dtype.kind == "u" else values.clip(0, 1)
+    white = _white(pixels)
+    if pixels.dtype.kind == "u":
+        depth = cv2.CV_8U if pixels.itemsize == 1 else cv2.CV_16U
+        values = cv2.addWeighted(rgb, white / 255, rgb, 0, 0, dtype=depth)  # rounds and clips
+    else:
+        values = rgb.clip(0, 255) / 255
+    values = values.reshape(colours.shape).astype(pixels.dtype, copy=False)
+    pixel = f"V{colours.shape[2] * pixels.itemsize}"  # copied whole, runs of them are quick
+    np.copyto(colours.view(pixel)[..., 0], values.view(pixel)[..., 0], where=where)

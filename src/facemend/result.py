@@ -1,17 +1,21 @@
 """What `restore` and `detect` return."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from facemend.files.comparison import side_by_side
 from facemend.files.photos import Photo, write_photo
+from facemend.geometry.regions import Box
 
 Status = Literal["restored", "occluded", "clean", "skipped"]
+Errors = tuple[Box, NDArray, Any]  # where in the picture, what was filled there, and its error
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +46,25 @@ class Detection:
 
 @dataclass(frozen=True, eq=False)
 class Result(Detection):
-    """The restored `image`, which equals `original.pixels` wherever `changed` is False.
-
-    `uncertainty` is each filled pixel's expected absolute error, from 0 to 1, and 0 elsewhere. It
-    is None unless the method is fusion and the model the bundled one.
-    """
+    """The restored `image`, which equals `original.pixels` wherever `changed` is False."""
 
     image: NDArray = field(repr=False)
     changed: NDArray = field(repr=False)
-    uncertainty: NDArray | None = field(repr=False)
     original: Photo = field(repr=False)
+    _errors: Sequence[Errors] | None = field(default=(), repr=False)
+
+    @cached_property
+    def uncertainty(self) -> NDArray | None:
+        """Each filled pixel's expected absolute error, from 0 to 1, and 0 elsewhere.
+
+        None unless the method is fusion and the model the bundled one.
+        """
+        if self._errors is None:
+            return None
+        uncertainty = np.zeros(self.changed.shape, np.float32)
+        for box, filled, error in self._errors:
+            np.copyto(uncertainty[box], error, where=filled)
+        return uncertainty
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the photo as the command does, in the format of `path`, metadata included."""

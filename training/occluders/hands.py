@@ -1,5 +1,7 @@
 """Hands: a posed skeleton, fleshed out, lit and covered with real skin."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -63,7 +65,7 @@ def hand(rng: Generator, materials: Materials, shape: NDArray) -> Layer:
         raised = sheet.dome(finger, width / 2) + height * (1 - free) * 0.5
         height += (raised - height) * finger * free
         cover = np.maximum(cover, finger)
-        for joint, after in zip(joints[1:3], joints[2:]):
+        for joint, after in pairwise(joints[1:]):
             along = (after - joint) / (np.linalg.norm(after - joint) + 1e-6)
             across = 0.33 * width * along[::-1] * [1, -1]
             lines = np.maximum(

@@ -118,14 +118,7 @@ def _restorer(job: Job, photo: Photo, options: dict[str, Any]) -> Callable[..., 
         options = {**options, "mask": mask}
         return partial(restore, photo, **options)
     # `detect` writes an empty mask for a clean photo.
-    untouched = Result(
-        mask=mask,
-        faces=[],
-        image=photo.pixels,
-        changed=mask,
-        original=photo,
-        uncertainty=np.zeros(mask.shape, np.float32),
-    )
+    untouched = Result(mask=mask, faces=[], image=photo.pixels, changed=mask, original=photo)
     return lambda **_: untouched
 
 

@@ -14,7 +14,7 @@ RING_SCALE, N_RING = 1.2, 20
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """`vertices` lie in the unit square, landmarks first; `extension @ landmarks` gives them all."""
+    """`vertices` lie in the unit square, landmarks first; `extension @ landmarks` gives all."""
 
     vertices: NDArray
     triangles: NDArray

@@ -40,7 +40,11 @@ def distance_to(mask: NDArray) -> NDArray:
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
+def levels(mask: NDArray) -> NDArray:
+    """`mask` as 0 and 255, for filters to work on."""
+    return mask.view(np.uint8) * np.uint8(255)
+
+
 def resize_mask(mask: NDArray, shape: tuple) -> NDArray:
     """True wherever a True pixel of `mask` has a part."""
-    levels = mask.view(np.uint8) * np.uint8(255)
-    return cv2.resize(levels, shape[1::-1], interpolation=cv2.INTER_AREA) > 0
+    return cv2.resize(levels(mask), shape[1::-1], interpolation=cv2.INTER_AREA) > 0

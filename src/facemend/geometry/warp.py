@@ -71,10 +71,10 @@ class Warp:
         Those are the pixels beyond the picture, and all that a `hidden` pixel has any part in.
         """
         rows, columns = box = self.box(image.shape)
-        known = np.ones(image[box].shape[:2], bool) if hidden is None else ~hidden[box]
+        hidden = np.zeros(image[box].shape[:2], bool) if hidden is None else hidden[box]
         scale = 1 / self.zoom
         small, to_small = affine.shrink(image[box], scale)
-        known, _ = affine.shrink(known.view(np.uint8) * np.uint8(255), scale)
+        known, _ = affine.shrink(hidden.view(np.uint8) - np.uint8(1), scale)  # 255 or 0
         source = affine.apply(to_small, self.vertices - (columns.start, rows.start))
         where = pixel_map(
             self.mesh.in_frame(self.side), source, self.mesh.triangles, (self.side,) * 2
@@ -82,14 +82,16 @@ class Warp:
         texture = cv2.remap(small, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return texture, cv2.remap(known, where, None, cv2.INTER_LINEAR) < 254
 
-    def from_frame(self, box: Box) -> tuple[NDArray, NDArray]:
-        """For `box` of the picture: each pixel's place in the frame, and whether it has one."""
+    def from_frame(self, box: Box, step: int = 1) -> tuple[NDArray, NDArray]:
+        """Each pixel's place in the frame, and whether it has one, for `box` shrunk by `step`."""
         rows, columns = box
         where = pixel_map(
-            self.vertices - (columns.start, rows.start),
+            affine.apply(
+                affine.resizing(1 / step, 1 / step, columns.start, rows.start), self.vertices
+            ),
             self.mesh.in_frame(self.side),
             self.mesh.triangles,
-            (rows.stop - rows.start, columns.stop - columns.start),
+            ((rows.stop - rows.start) // step, (columns.stop - columns.start) // step),
         )
         return where, where[..., 0] > _NOWHERE
 
@@ -105,8 +107,8 @@ class NoWarp:
     def to_frame(self, image: NDArray, hidden: NDArray | None = None) -> tuple[NDArray, NDArray]:
         return image, np.zeros(image.shape[:2], bool) if hidden is None else hidden
 
-    def from_frame(self, box: Box) -> tuple[NDArray, NDArray]:
-        where = np.dstack(np.mgrid[box][::-1]).astype(np.float32)
+    def from_frame(self, box: Box, step: int = 1) -> tuple[NDArray, NDArray]:
+        where = np.dstack(list(np.mgrid[box][::-1])).astype(np.float32)
         return where, np.ones(where.shape[:2], bool)
 
 

@@ -14,7 +14,9 @@ STRIDE, UNIT = 8, 32.0  # of the network's cells, and the face size that it writ
 SIZES = 15, 76  # the face sizes that one pass finds
 FIRST_SCALE, LEVEL_STEP = 0.36, 3.0  # a face 48 pixels wide comes well within `SIZES`
 SMALLEST_LEVEL = 96  # small pictures are not shrunk below this, so their smaller faces count too
-TILE, OVERLAP = 512, 32  # large levels go in pieces, which bounds memory and stays in cache
+TILE, OVERLAP = 512, 48  # large levels go in pieces, which bounds memory and stays in cache
+# In a level of more pixels than this, a far cheaper network first picks out where to look.
+SCOUTED_FROM, SCOUT_CELL, MIN_SCOUT_ODDS = 320**2, 16, -2.5
 MIN_ODDS = -1.0  # lenient: the landmark network has the last word
 
 
@@ -35,37 +37,44 @@ def _levels(rgb: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
         scale = 1 / LEVEL_STEP
 
 
-def _cells(level: NDArray) -> NDArray:
-    """The network's output, 5 x rows x columns, for `level` with a border of one cell."""
-    bottom, right = (STRIDE + -n % 16 for n in level.shape[:2])
-    level = cv2.copyMakeBorder(
-        level, STRIDE, bottom, STRIDE, right, cv2.BORDER_CONSTANT, value=(BLANK,) * 3
-    )
-    cells = np.empty((5, len(level) // STRIDE, level.shape[1] // STRIDE), np.float32)
-    for y in range(0, level.shape[0], TILE):
-        for x in range(0, level.shape[1], TILE):
-            top, left = max(y - OVERLAP, 0), max(x - OVERLAP, 0)
-            tile = level[None, top : y + TILE + OVERLAP, left : x + TILE + OVERLAP]
-            (output,) = network("finder").run(None, {"picture": np.ascontiguousarray(tile)})
-            n = TILE // STRIDE
-            core = output[0, :, (y - top) // STRIDE :, (x - left) // STRIDE :][:, :n, :n]
-            cells[:, y // STRIDE :, x // STRIDE :][:, :n, :n] = core
-    return cells
+def _run(name: str, picture: NDArray) -> NDArray:
+    return network(name).run(None, {"picture": np.ascontiguousarray(picture[None])})[0][0]
+
+
+def _windows(level: NDArray) -> Iterator[tuple[int, int, NDArray]]:
+    """The parts of `level` that are worth the finder's time, each with its left and top."""
+    if level.shape[0] * level.shape[1] <= SCOUTED_FROM:
+        yield 0, 0, level
+        return
+    for top in range(0, max(level.shape[0] - OVERLAP, 1), TILE):
+        for left in range(0, max(level.shape[1] - OVERLAP, 1), TILE):
+            tile = level[top : top + TILE + OVERLAP, left : left + TILE + OVERLAP]
+            hits = (_run("scout", tile) > MIN_SCOUT_ODDS).view(np.uint8)
+            around = cv2.dilate(hits, np.ones((5, 5), np.uint8))
+            for x, y, width, height, _ in (
+                SCOUT_CELL * cv2.connectedComponentsWithStats(around)[2][1:]
+            ):
+                yield left + x, top + y, tile[y : y + height, x : x + width]
 
 
 def candidates(rgb: NDArray) -> list[tuple[float, Pose]]:
     """What may be faces in `rgb` (uint8), likeliest first: log-odds and pose."""
-    found = []
+    votes = [np.empty((0, 5))]
     for level, to_picture in _levels(rgb):
-        odds, dx, dy, log_size, roll = _cells(level)
-        rows, columns = np.nonzero(odds > MIN_ODDS)
-        size = UNIT * np.exp(log_size[rows, columns])
-        x = (columns - 0.5) * STRIDE - 0.5 + dx[rows, columns] * size
-        y = (rows - 0.5) * STRIDE - 0.5 + dy[rows, columns] * size
-        centres = affine.apply(to_picture, np.c_[x, y])
-        size = size * affine.scale_of(to_picture)
-        found.append(np.c_[odds[rows, columns], centres, size, roll[rows, columns]])
-    return _merged(np.vstack(found))
+        bottom, right = (STRIDE + -n % SCOUT_CELL for n in level.shape[:2])
+        level = cv2.copyMakeBorder(
+            level, STRIDE, bottom, STRIDE, right, cv2.BORDER_CONSTANT, value=(BLANK,) * 3
+        )
+        for left, top, window in _windows(level):
+            cells = _run("finder", window)
+            rows, columns = np.nonzero(cells[0] > MIN_ODDS)
+            odds, dx, dy, log_size, roll = cells[:, rows, columns]
+            size = UNIT * np.exp(log_size)
+            x = left + (columns - 0.5) * STRIDE - 0.5 + dx * size
+            y = top + (rows - 0.5) * STRIDE - 0.5 + dy * size
+            centres = affine.apply(to_picture, np.c_[x, y])
+            votes.append(np.c_[odds, centres, size * affine.scale_of(to_picture), roll])
+    return _merged(np.vstack(votes))
 
 
 def _merged(votes: NDArray) -> list[tuple[float, Pose]]:

@@ -1,13 +1,13 @@
 """The second network: a face's landmarks, whether it is a face, and what hides it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facemend.geometry import affine
-from facemend.locate import finder
+from facemend.locate import finder, scheme
 from facemend.locate.pose import BLANK, CROP_SIDE, Pose
 from facemend.model.networks import network
 
@@ -17,6 +17,8 @@ POSE_TOLERANCE, MAX_PASSES = 0.13, 3
 MIN_JOINT_ODDS, MIN_FACE_ODDS = 2.0, 1.0
 # Log-odds lost for each face size of landmark spread: on a thing, the points have nowhere to be.
 SPREAD_PENALTY = 150.0
+WORTH_REREADING = 0.01  # the hidden share of the crop
+_MIRRORING = np.array([[-1, 0, CROP_SIDE - 1.0], [0, 1, 0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,7 @@ class Sighting:
         return self.face_odds - SPREAD_PENALTY * float(self.spread.mean()) / self.pose.size
 
 
-def _read(rgb: NDArray, pose: Pose) -> Sighting:
-    to_crop = pose.to_crop()
+def _read(rgb: NDArray, to_crop: NDArray) -> Sighting:
     crop = affine.resample(rgb, to_crop, (CROP_SIDE, CROP_SIDE), BLANK)
     points, spread, face, hidden = (o[0] for o in network("parser").run(None, {"crop": crop[None]}))
     landmarks = affine.apply(affine.invert(to_crop), points)
@@ -47,11 +48,15 @@ def _read(rgb: NDArray, pose: Pose) -> Sighting:
 def parse(rgb: NDArray, pose: Pose, give_up_below: float = -np.inf) -> Sighting:
     """Read the face near `pose`, following it if it lies elsewhere than `pose` says."""
     for _ in range(MAX_PASSES):
-        sighting = _read(rgb, pose)
+        sighting = _read(rgb, pose.to_crop())
         if sighting.face_odds < give_up_below or sighting.pose.gap_to(pose) < POSE_TOLERANCE:
             break
         pose = sighting.pose
-    return sighting
+    if sighting.face_odds < give_up_below or (sighting.hidden_odds > 0).mean() < WORTH_REREADING:
+        return sighting
+    # Guesses under an occluder are noisy: average them with those from the mirror image.
+    mirrored = _read(rgb, affine.compose(_MIRRORING, sighting.pose.to_crop()))
+    return replace(sighting, landmarks=(sighting.landmarks + mirrored.landmarks[scheme.MIRROR]) / 2)
 
 
 def find_faces(rgb: NDArray) -> list[Sighting]:

@@ -31,7 +31,7 @@ def _believed(sighting: Sighting) -> NDArray:
     sure = np.bincount(blobs[face & (odds > SURE_ODDS)], minlength=count)
     # Once something hides the face, its smaller parts count too: letters, or a second lens.
     enough = MIN_SHARE * CROP_FACE**2
-    return (sure > (enough / 8 if sure.sum() > 4 * enough else enough))[blobs]
+    return (sure > (enough / 8 if sure.sum() > 4 * enough else enough)).take(blobs.astype(np.intp))
 
 
 def _local_colour(image: NDArray, weight: NDArray, side: int) -> NDArray:
@@ -73,7 +73,7 @@ def find_hidden(rgb: NDArray, sighting: Sighting) -> tuple[Box, NDArray] | None:
     zoom = affine.scale_of(from_crop)
     odds = cv2.warpAffine(odds, from_crop, size, borderValue=-ODDS_LIMIT)
 
-    # Each side of the rim is reconstructed from its surer pixels; a pixel joins the nearer in colour.
+    # Each side of the rim is reconstructed from its surer pixels, and a pixel joins the likelier.
     image, side = small.astype(np.float32), 2 * round(2.5 * zoom) + 1
     face, occluder = (
         _squared_distance(image, _local_colour(image, np.exp(sign * odds.clip(-3, 3)), side))
@@ -87,6 +87,5 @@ def find_hidden(rgb: NDArray, sighting: Sighting) -> tuple[Box, NDArray] | None:
     )
     hidden = ising.cut(-evidence, right, down)
     if small.shape != rgb[box].shape:
-        levels = hidden.view(np.uint8) * np.uint8(255)
-        hidden = cv2.resize(levels, rgb[box].shape[1::-1]) > 127
+        hidden = cv2.resize(regions.levels(hidden), rgb[box].shape[1::-1]) > 127
     return (box, hidden) if hidden.any() else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +19,7 @@ from facemend.mrf import patches
 N_BEST = 8  # labels kept for each patch; more change nothing that can be seen
 # An estimate is fainter than any real face, so patches are matched to it with its contrast raised.
 CONTRAST_BOOST = 1.3
+LOST_SHARE, LOST_SIGMA = 0.3, 3.0
 # An aligned model keeps its faces at full rank, and may know the person, whom untapered PPCA and
 # real patches recall better. On held-out ORL faces this share of them beat either alone by 0.8 dB.
 RECALL_SHARE = 0.5
@@ -51,7 +53,16 @@ class Fusion(Method):
                 n_best=N_BEST,
             )
             estimate[..., 0] += self.detail * (chosen - contrast)
-        if model.mesh is None:
+        if model.mesh is not None:
+            estimate[..., 0] += _lost_contrast(np.ascontiguousarray(estimate[..., 0]), hidden)
+        else:
             recalled = YunChoi(solver="fast").recover_luma(model, planes[..., 0], hidden)
             estimate[..., 0] += RECALL_SHARE * (recalled - estimate[..., 0])
         return Fill(estimate, error)
+
+
+def _lost_contrast(luma: NDArray, hidden: NDArray) -> NDArray:
+    """What averaging over all likely faces took from eyes, lips and nostrils."""
+    sigma = LOST_SIGMA * len(luma) / 192
+    depth = (2 * cv2.GaussianBlur(hidden.astype(np.float32), (0, 0), sigma) - 1).clip(0, None)
+    return LOST_SHARE * depth * (luma - cv2.GaussianBlur(luma, (0, 0), sigma))

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.compiled import kernel
 from facemend.geometry import regions
 from facemend.geometry.regions import Box
 
@@ -14,6 +15,15 @@ FINENESS = 3.0  # grain is what a box of this many frame pixels removes: a fill 
 OUTLIER = 3.0  # times the mean grain: anything stronger is a hair or a crease, and would repeat
 BLACK = 20.0  # grain grows with brightness, but black has some too
 OFF_FACE = 0.4  # the share of the skin's grain that neck, hair and background get
+
+
+@kernel
+def _roughen(colours: NDArray, field: NDArray, on_face: NDArray) -> None:
+    for y in range(field.shape[0]):
+        for x in range(field.shape[1]):
+            grain = field[y, x] * np.float32(1 if on_face[y, x] else OFF_FACE)
+            for c in range(3):
+                colours[y, x, c] += grain * (colours[y, x, c] + np.float32(BLACK))
 
 
 def _tiles(plane: NDArray, side: int) -> NDArray:
@@ -52,5 +62,4 @@ def add_grain(
     )
     field = tiles[picks].swapaxes(1, 2).reshape(len(picks) * side, -1)[:height, :width]
     on_face = regions.hull_mask(landmarks - regions.corner(box), colours.shape)
-    field = np.where(on_face, field, OFF_FACE * field)
-    cv2.accumulateProduct(colours + BLACK, cv2.merge([field] * 3), colours)
+    _roughen(colours, np.ascontiguousarray(field), on_face)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import cv2
@@ -95,6 +95,7 @@ class Model:
         return np.dstack([cv2.resize(mean, size, interpolation=cv2.INTER_CUBIC) for mean in means])
 
 
+@lru_cache(8)
 def skin_mask(mesh: Mesh | None, shape: tuple) -> NDArray:
     """The inside of the face in a frame of `shape`, well clear of hair and background."""
     if mesh is None:

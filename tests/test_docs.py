@@ -1,0 +1,72 @@
+"""Runs the sh and python examples of the manual, and follows its links."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import facemend
+from facemend.files.landmarks import write_landmarks
+from facemend.geometry import affine
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def folder(tmp_path, portrait, censored, over_eyes):
+    """The files that the examples name."""
+    for name in ("photos", "faces", "crops"):
+        (tmp_path / name).mkdir()
+    for name in ("photo.jpg", "photos/a.jpg", "photos/b.png"):
+        Image.fromarray(censored).save(tmp_path / name, quality=95)
+    Image.fromarray(portrait).save(tmp_path / "clean.jpg", quality=95)
+    Image.fromarray(over_eyes).save(tmp_path / "mask.png")
+    points, rng = facemend.detect(portrait).faces[0].landmarks, np.random.default_rng(0)
+    write_landmarks(tmp_path / "photo.pts", points)
+    for index in range(24):
+        matrix = np.eye(2, 3) + rng.normal(0, [0.02, 0.02, 1], (2, 3))
+        face = cv2.warpAffine(portrait, matrix, (256, 256)) / 255
+        face = Image.fromarray((255 * face ** rng.uniform(0.7, 1.4, 3)).astype(np.uint8))
+        face.save(tmp_path / f"faces/{index}.jpg")
+        write_landmarks(tmp_path / f"faces/{index}.pts", affine.apply(matrix, points))
+        crop = face.crop((80, 75, 176, 171)).resize((64, 64)).convert("L")
+        crop.save(tmp_path / f"crops/{index}.png")
+    with av.open(str(tmp_path / "clip.mp4"), "w") as clip:
+        stream = clip.add_stream("h264", rate=25, width=256, height=256)
+        for frame in [*(av.VideoFrame.from_ndarray(censored.copy()) for _ in range(4)), None]:
+            clip.mux(stream.encode(frame))
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+def test_the_examples_run(page, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for language, code in examples(page):
+        (folder / "example").write_text(code)
+        command = ["sh", "-e", "example"] if language == "sh" else [sys.executable, "example"]
+        done = subprocess.run(
+            command, cwd=folder, env={**os.environ, "PATH": path}, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
