@@ -197,7 +197,10 @@ def test_resume_finishes_after_ctrl_c_then_kill_then_a_full_disk(names):
 
     def stop_early(signal_number):
         n_before = len(list(Path("out").glob("*.png")))
+        # Run in the background, the tests ignore Ctrl-C, and the command would inherit that.
+        usual = signal.signal(signal.SIGINT, signal.default_int_handler)
         process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        signal.signal(signal.SIGINT, usual)
         wait_until(lambda: len(list(Path("out").glob("*.png"))) > n_before)
         children = psutil.Process(process.pid).children()
         process.send_signal(signal_number)

@@ -1,6 +1,6 @@
 """The network that refines the global texture: its layers, samples and losses."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,16 +21,14 @@ from facemend.model.fit import REFINED_SIDE as SIDE
 from facemend.model.model import Model
 from training import camera, export, loop
 from training.backbones import doubled
-from training.critic import Critic
 from training.faces import Portrait, mirrored
 from training.muon import Muon
 from training.studio import Studio
 
-BATCH, STEPS, RATE = 12, 14000, 2e-3
-SHARPENING, SHARPENING_RATE = 0.4, 4e-4  # the further share of steps, against the critic
+BATCH, STEPS, RATE = 12, 18500, 2e-3
 REPLAY_AFTER = 40  # steps
 SOURCE_FACE = 150.0
-CONTRAST = 0.4  # the weight of matching the true amount of contrast, against matching the pixels
+CONTRAST = 0.5  # the weight of matching the true amount of contrast, against matching the pixels
 LEVELS = 40.0  # grey levels to one unit inside the network
 WIDTHS = 48, 64, 96, 128  # at strides 4, 8, 16 and 32
 _KINDS = "sunglasses", "mask", "scarf", "hand", "object", "scribble"
@@ -151,9 +149,9 @@ def _flipped(estimate, hidden, expression, truth, weight) -> tuple:
 
 
 def _bands(luma: Tensor) -> list[Tensor]:
-    """The two finest octaves of contrast."""
-    half = F.avg_pool2d(luma, 2)
-    pairs = (luma, half), (half, F.avg_pool2d(half, 2))
+    """Two octaves of contrast. Not the finest, which a chequered pattern would satisfy."""
+    levels = [F.avg_pool2d(luma.contiguous(), size) for size in (2, 4, 8)]
+    pairs = pairwise(levels)
     return [a - F.interpolate(b, scale_factor=2.0, mode="bilinear") for a, b in pairs]
 
 
@@ -179,7 +177,7 @@ def train(
         picks = rng.choice(len(sources), BATCH // 2, p=chances / chances.sum())
         return [sample(rng, studio, model, sources[i]) for i in picks]
 
-    def losses(network: nn.Module, step: int, critic: Critic | None = None) -> dict[str, Tensor]:
+    def losses(network: nn.Module, _: Generator, step: int) -> dict[str, Tensor]:
         # Making a sample costs as much as learning from it, so each is used again, flipped.
         samples = fresh(step) + [_flipped(*old) for old in fresh(step - REPLAY_AFTER)]
         estimate, hidden, expression, truth, weight = loop.collate(samples)
@@ -199,36 +197,15 @@ def train(
             "colour": ((coarse[:, :2] * share - missing).abs() * small).mean() / 7,
             "error": 0.1 * ((miss / expected + expected.log()) * small).mean(),
         }
-        true_luma = true_luma.contiguous()
-        if critic is not None:
-            # Beyond the photo there is no truth to tell a fill from.
-            fill = torch.where(weight > 0, luma, true_luma)
-            return terms | critic.losses(fill, true_luma, hidden[:, None], weight)
         # Without this, whatever is uncertain comes out faint.
-        for name, ours, true in zip(("finest", "fine"), _bands(luma), _bands(true_luma)):
+        for name, ours, true in zip(("fine", "broad"), _bands(luma), _bands(true_luma)):
             gap = F.adaptive_avg_pool2d(ours.abs() - true.abs(), 24).abs()
             terms[name] = CONTRAST / 10 * (gap * F.avg_pool2d(small, 2)).mean()
         return terms
 
     torch.manual_seed(seed)
-    network = loop.fit(
-        Refiner(model.mean_face),
-        lambda network, _, step: losses(network, step),
-        checkpoint,
-        steps=steps,
-        rate=RATE,
-        seed=seed,
-        kind=Muon,
-    )
-    return loop.fit(
-        nn.ModuleList([network, Critic(SIDE)]),
-        lambda pair, _, step: losses(pair[0], steps + step, pair[1]),
-        checkpoint.with_stem(f"{checkpoint.stem}-sharpened"),
-        steps=round(SHARPENING * steps),
-        rate=SHARPENING_RATE,
-        seed=seed,
-        kind=partial(torch.optim.AdamW, betas=(0.5, 0.99)),
-    )[0]
+    network = Refiner(model.mean_face)
+    return loop.fit(network, losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon)
 
 
 def save(network: nn.Module, path: Path, _: Studio) -> None:

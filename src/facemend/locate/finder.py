@@ -16,8 +16,8 @@ FIRST_SCALE, LEVEL_STEP = 0.36, 3.0  # a face 48 pixels wide comes well within `
 SMALLEST_LEVEL = 96  # small pictures are not shrunk below this, so their smaller faces count too
 TILE, OVERLAP = 512, 48  # large levels go in pieces, which bounds memory and stays in cache
 # In a level of more pixels than this, a far cheaper network first picks out where to look.
-SCOUTED_FROM, SCOUT_CELL, MIN_SCOUT_ODDS = 320**2, 16, -2.5
-MIN_ODDS = -1.0  # lenient: the landmark network has the last word
+SCOUTED_FROM, SCOUT_CELL, MIN_SCOUT_ODDS = 320**2, 16, -3.0
+MIN_ODDS = -2.0  # lenient: the landmark network has the last word
 
 
 def _levels(rgb: NDArray) -> Iterator[tuple[NDArray, NDArray]]:

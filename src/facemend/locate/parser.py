@@ -14,7 +14,7 @@ from facemend.model.networks import network
 # How far a pose may prove wrong, in face sizes, before the face is cropped and read again.
 POSE_TOLERANCE, MAX_PASSES = 0.13, 3
 # A face needs the log-odds of the two networks to add up to this, and the second's not to object.
-MIN_JOINT_ODDS, MIN_FACE_ODDS = 2.0, 1.0
+MIN_JOINT_ODDS, MIN_FACE_ODDS = 0.0, 1.0
 # Log-odds lost for each face size of landmark spread: on a thing, the points have nowhere to be.
 SPREAD_PENALTY = 150.0
 WORTH_REREADING = 0.01  # the hidden share of the crop
