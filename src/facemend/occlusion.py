@@ -11,7 +11,7 @@ from facemend.geometry.regions import Box
 from facemend.locate import scheme
 from facemend.locate.pose import Pose
 from facemend.methods.blend import Hole
-from facemend.methods.detection import find_hidden
+from facemend.methods.detection import find_hidden, suspected
 from facemend.methods.method import Method, Shape
 from facemend.model import texture
 from facemend.model.model import Model
@@ -22,7 +22,8 @@ MAX_YAW = 52.0  # degrees; beyond it the far cheek is out of sight and the mesh 
 REACH = 0.55  # how far from a face's box its mesh can lie, in face sizes
 # In face sizes, beyond a detected occluder: what is filled with it, and what is doubted. A few of
 # its pixels left at the rim would bleed over the whole fill.
-FILL_MARGIN, DOUBT_MARGIN = 0.013, 0.028
+FILL_MARGIN, DOUBT_MARGIN = 0.01, 0.018
+DOUBT_REACH = 0.1  # how far the network's own suspicions are heeded
 _REPORT_FACE = 96  # the face size at which hidden shares are counted
 
 
@@ -49,11 +50,13 @@ class Occlusion:
         if mask is not None:
             return Hole(self.hidden, np.ascontiguousarray(mask[self.box]), doubted=False)
         size = self.subject.size
-        box = regions.box_of(self.hidden, DOUBT_MARGIN * size + 2)
+        box = regions.box_of(self.hidden, DOUBT_REACH * size + 2)
         distance = regions.distance_to(self.hidden[box])
         wanted, unknown = np.zeros((2, *self.hidden.shape), bool)
         wanted[box] = distance <= max(FILL_MARGIN * size, 1)
         unknown[box] = distance <= max(DOUBT_MARGIN * size, 1)
+        if sighting := self.subject.sighting:
+            unknown[box] |= suspected(sighting, regions.within(self.box, box))
         return Hole(wanted, unknown, doubted=True)
 
     def report(self, status: Status, reason: str | None = None) -> Face:

@@ -14,6 +14,7 @@ from facemend.mrf import ising
 MAX_FACE = 400.0  # a larger face is cut at half size: its occluder's edge is blurred anyway
 # An occluder must surely cover this share of the face. Less is a mole, a glint or a strand of hair.
 MIN_SHARE, SURE_ODDS = 0.004, 2.0
+FAINT_ODDS = -2.8  # below it, doubt costs more good pixels than it catches bad ones
 ODDS_LIMIT = 8.0  # so that the picture can still overrule the network
 # In log-odds, chosen on held-out faces: the weights of the residual, of a pixel's colour and of a
 # cut through flat colour. A squared colour difference under FLAT is noise and texture.
@@ -32,6 +33,14 @@ def _believed(sighting: Sighting) -> NDArray:
     # Once something hides the face, its smaller parts count too: letters, or a second lens.
     enough = MIN_SHARE * CROP_FACE**2
     return (sure > (enough / 8 if sure.sum() > 4 * enough else enough)).take(blobs.astype(np.intp))
+
+
+def suspected(sighting: Sighting, box: Box) -> NDArray:
+    """In `box` of the picture, what the network cannot rule out: a wire bridge, an arm, a strap."""
+    faint = regions.levels(sighting.hidden_odds > FAINT_ODDS)
+    to_crop = affine.compose(sighting.to_crop, np.c_[np.eye(2), regions.corner(box)])
+    size = box[1].stop - box[1].start, box[0].stop - box[0].start
+    return cv2.warpAffine(faint, to_crop, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP) > 0
 
 
 def _local_colour(image: NDArray, weight: NDArray, side: int) -> NDArray:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from facemend.methods import structure
+from facemend.methods.contrast import lost_contrast
 from facemend.methods.method import Fill, Method
 from facemend.methods.options import check_number
 from facemend.methods.refine import refine
@@ -19,7 +19,6 @@ from facemend.mrf import patches
 N_BEST = 8  # labels kept for each patch; more change nothing that can be seen
 # An estimate is fainter than any real face, so patches are matched to it with its contrast raised.
 CONTRAST_BOOST = 1.3
-LOST_SHARE, LOST_SIGMA = 0.3, 3.0
 # An aligned model keeps its faces at full rank, and may know the person, whom untapered PPCA and
 # real patches recall better. On held-out ORL faces this share of them beat either alone by 0.8 dB.
 RECALL_SHARE = 0.5
@@ -54,15 +53,8 @@ class Fusion(Method):
             )
             estimate[..., 0] += self.detail * (chosen - contrast)
         if model.mesh is not None:
-            estimate[..., 0] += _lost_contrast(np.ascontiguousarray(estimate[..., 0]), hidden)
+            estimate[..., 0] += lost_contrast(model, estimate, hidden, landmarks)
         else:
             recalled = YunChoi(solver="fast").recover_luma(model, planes[..., 0], hidden)
             estimate[..., 0] += RECALL_SHARE * (recalled - estimate[..., 0])
         return Fill(estimate, error)
-
-
-def _lost_contrast(luma: NDArray, hidden: NDArray) -> NDArray:
-    """What averaging over all likely faces took from eyes, lips and nostrils."""
-    sigma = LOST_SIGMA * len(luma) / 192
-    depth = (2 * cv2.GaussianBlur(hidden.astype(np.float32), (0, 0), sigma) - 1).clip(0, None)
-    return LOST_SHARE * depth * (luma - cv2.GaussianBlur(luma, (0, 0), sigma))
