@@ -25,7 +25,7 @@ from facemend.batch.workers import count_cores
 Row = tuple[str, str, float, float]
 
 N_LARGE, N_SMALL, N_MEMORY = 120, 1000, 10_000
-N_STARTS = 5
+N_STARTS, N_ROUNDS = 5, 3
 LARGE, LARGE_PANEL = (4000, 3000), 2000  # the panel's height makes its face about 1,000 px wide
 GRAIN = 3.0  # levels: without a sensor's noise a JPEG is far smaller and quicker than a camera's
 FACEMEND = [sys.executable, "-m", "facemend"]
@@ -58,12 +58,14 @@ def run(data: Path, n_large: int = N_LARGE, n_small: int = N_SMALL) -> list[Row]
             for _ in range(N_STARTS)
         ]
         photo_ms, imports_ms, help_ms, typer_ms = np.median(starts, axis=0)
+        rounds = [(restoring(large), _pillow_milliseconds(large, out)) for _ in range(N_ROUNDS)]
+        large_ms, pillow_ms = np.median(rounds, axis=0) / n_large
         return [
             (
                 "A folder of 12-megapixel JPEGs",
                 "Pillow decode and re-encode",
-                restoring(large) / n_large,
-                _pillow_milliseconds(large, out) / n_large,
+                large_ms,
+                pillow_ms,
             ),
             (
                 "A folder of small JPEGs, two workers",

@@ -72,6 +72,10 @@ def run(data: Path) -> list[Row]:
     crowd, four = np.tile(tile, (5, 8, 1)), np.tile(tile, (2, 2, 1))
     huge = cases.enlarged(some[0], (12648, 9486), 3162)[0]
     usual = cases.enlarged(some[0], TWELVE_MEGAPIXELS, 1000)[0]
+
+    def thrice(first: np.ndarray, second: np.ndarray) -> list[tuple[float, float]]:
+        return [(_ms(restore, first), _ms(restore, second)) for _ in range(3)]
+
     return [
         _row(
             "Automatic restore, pasted cases",
@@ -108,8 +112,8 @@ def run(data: Path) -> list[Row]:
             [(_ms(restore, c.clean), _ms(restore, c.covered)) for c in some],
         ),
         _row(f"{len(some)} photos on two threads", "one thread", threads),
-        _row("40 faces in a photo", "4 faces", [(_ms(restore, crowd), _ms(restore, four))]),
-        _row("120 megapixels", "12 megapixels", [(_ms(restore, huge), _ms(restore, usual))]),
+        _row("40 faces in a photo", "4 faces", thrice(crowd, four)),
+        _row("120 megapixels", "12 megapixels", thrice(huge, usual)),
     ]
 
 

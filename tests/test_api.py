@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import facemend
 from facemend import api
@@ -61,9 +62,11 @@ def test_what_lies_under_a_given_mask_has_no_effect(portrait, over_eyes):
     np.testing.assert_array_equal(first.image[~mask], portrait[~mask])
 
 
-def test_threads_give_the_same_result(censored):
-    with ThreadPoolExecutor(4) as pool:
+def test_threads_give_the_same_result_and_leave_blas_as_it_was(censored):
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
         first, *others = pool.map(facemend.restore, [censored] * 8)
+        assert threadpool_info() == before
     assert all(np.array_equal(first.image, other.image) for other in others)
 
 

@@ -23,6 +23,7 @@ from facemend.occlusion import Occlusion
 from facemend.pixels import as_rgb8, paint
 from facemend.result import Detection, Errors, Result
 from facemend.subjects import Landmarks, Selection, find_subjects, selected
+from facemend.threads import serial_blas
 
 SMOOTH_FILL_ERROR = 0.1  # the mean error of plain smooth inpainting
 
@@ -43,6 +44,7 @@ def detect(
     return Detection(_union(found, rgb.shape), faces)
 
 
+@serial_blas()
 def restore(
     image: Any,
     *,
@@ -101,7 +103,7 @@ def restore(
         mended = mend(model, method, guidance, rgb[face.box], points, region)
         box = regions.within(face.box, mended.box)
         paint(restored[box], mended.rgb, mended.filled)
-        changed[box] |= mended.filled
+        np.copyto(changed[box], True, where=mended.filled)
         errors.append((box, mended.filled, mended.error))
     if hole is not None and (rest := hole > changed).any():  # no face has filled this
         box = regions.box_of(rest, margin=2)
@@ -151,7 +153,7 @@ def _union(found: list[tuple[Occlusion, str | None]], shape: tuple) -> NDArray:
     mask = np.zeros(shape[:2], bool)
     for face, why in found:
         if not why:
-            mask[face.box] |= face.hidden
+            np.copyto(mask[face.box], True, where=face.hidden)
     return mask
 
 

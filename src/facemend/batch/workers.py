@@ -21,6 +21,9 @@ from facemend.errors import FacemendError
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; import facemend.batch.workers as w; w.serve()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# By default glibc hands each large photo's memory back to the system, and faulting it in again for
+# the next photo takes a quarter of the time.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
 
 
 def count_cores() -> int:
@@ -64,7 +67,7 @@ class _Worker:
                 [sys.executable, "-c", _START, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | _ONE_THREAD,
+                env=_KEEP_MEMORY | dict(os.environ) | _ONE_THREAD,
                 start_new_session=True,  # Ctrl-C is for the parent to act on
             )
         assert self._process.stdin and self._process.stdout

@@ -33,8 +33,11 @@ def _write_jpeg(file: BinaryIO, pixels: NDArray, how: Source) -> None:
         resource = struct.pack(">4sH2xL", b"8BIM", IPTC_RESOURCE, len(iptc)) + iptc
         body = b"Photoshop 3.0\0" + resource + bytes(len(iptc) % 2)
         options["extra"] = struct.pack(">2sH", b"\xff\xed", len(body) + 2) + body
+    mode = "CMYK" if how.cmyk else "L" if pixels.ndim == 2 else "RGBX"
+    if mode == "RGBX":  # Pillow's own layout, which it then uses without a copy
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
     size = pixels.shape[1], pixels.shape[0]
-    image = Image.frombytes("CMYK", size, pixels) if how.cmyk else Image.fromarray(pixels)
+    image = Image.frombuffer(mode, size, np.ascontiguousarray(pixels), "raw", mode, 0, 1)
     image.save(file, "JPEG", **options, **_pillow_options(how.metadata))
 
 

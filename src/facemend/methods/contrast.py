@@ -33,10 +33,10 @@ def lost_contrast(model: Model, planes: NDArray, hidden: NDArray, landmarks: NDA
     luma, sigma = np.ascontiguousarray(planes[..., 0]), BAND * len(hidden)
     shading = cv2.GaussianBlur(luma, (0, 0), sigma)
     contrast = luma - shading
-    gained = GAIN * contrast
+    added = GAIN * _inside(hidden, sigma) * contrast
     if model.refined:  # only then is the mean shape known to be symmetric
+        light = abs(shading) + 20  # each side keeps its own
         seen = _inside(~hidden & model.skin(hidden.shape), sigma / 2)[:, ::-1]
-        light = abs(shading) + 20
-        mirrored = (contrast / light)[:, ::-1] * light
-        gained += MIRRORED * _frontality(model, landmarks) * seen * (mirrored - contrast - gained)
-    return _inside(hidden, sigma) * gained
+        share = MIRRORED * _frontality(model, landmarks) * seen * _inside(hidden, sigma / 2)
+        added += share * ((contrast / light)[:, ::-1] * light - contrast - added)
+    return added

@@ -9,8 +9,10 @@ from facemend.geometry import regions
 from facemend.geometry.regions import Box
 
 TILES_ACROSS = 18  # tiles across a face
-# Of the skin's tiles by contrast, the ones to copy: above them lie edges, below burnt-out light.
-PLAIN = 0.1, 0.5
+# Tiles are copied if no more than PLAIN times as rough as the tile at the QUIET quantile. Rougher
+# ones hold hair or edges. As that leaves the smoothest skin, BOOST brings it back to the usual.
+QUIET, PLAIN, BOOST = 0.15, 1.5, 1.5
+MAX_GRAIN = 0.018  # of the brightness: more than this is a fringe or a beard, and no skin's
 FINENESS = 3.0  # grain is what a box of this many frame pixels removes: a fill cannot hold it
 OUTLIER = 3.0  # times the mean grain: anything stronger is a hair or a crease, and would repeat
 BLACK = 20.0  # grain grows with brightness, but black has some too
@@ -41,11 +43,12 @@ def _plain_tiles(rgb: NDArray, skin: NDArray, zoom: float) -> NDArray:
     tiles = (_tiles(grey, side)[whole] - smooth) / (smooth + BLACK)
     if not len(tiles):
         return np.zeros((1, side, side), np.float32)
-    first, last = (int(share * len(tiles)) for share in PLAIN)
-    tiles = tiles[np.argsort(np.square(tiles).sum((1, 2)), kind="stable")[first : last + 1]]
     tiles -= tiles.mean((1, 2), keepdims=True)
-    limit = OUTLIER * abs(tiles).mean()
-    return tiles.clip(-limit, limit)
+    strength = np.sqrt(np.square(tiles).mean((1, 2)))
+    quiet = np.sort(strength)[int(QUIET * len(tiles))]
+    tiles = tiles[strength <= PLAIN * quiet]
+    grain = float(abs(tiles).mean()) + 1e-9
+    return tiles.clip(-OUTLIER * grain, OUTLIER * grain) * min(BOOST, MAX_GRAIN / grain)
 
 
 def add_grain(

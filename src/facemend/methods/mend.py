@@ -11,7 +11,7 @@ from facemend.model import texture
 from facemend.model.model import Model
 
 # The network learned its error with true landmarks, so on held-out faces it is this much too low.
-ERROR_SCALE = 1.0
+ERROR_SCALE = 1.27
 
 
 def fit_shape(model: Model, method: Method, shape: Shape, guidance: Guidance) -> NDArray:
