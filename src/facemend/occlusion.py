@@ -53,8 +53,8 @@ class Occlusion:
         box = regions.box_of(self.hidden, DOUBT_REACH * size + 2)
         distance = regions.distance_to(self.hidden[box])
         wanted, unknown = np.zeros((2, *self.hidden.shape), bool)
-        wanted[box] = distance <= max(FILL_MARGIN * size, 1)
-        unknown[box] = distance <= max(DOUBT_MARGIN * size, 1)
+        wanted[box] = distance <= max(FILL_MARGIN * size, 1.5)
+        unknown[box] = distance <= max(DOUBT_MARGIN * size, 2)
         if sighting := self.subject.sighting:
             unknown[box] |= suspected(sighting, regions.within(self.box, box))
         return Hole(wanted, unknown, doubted=True)

@@ -125,7 +125,11 @@ def _to_array(image: Image.Image, source: Source) -> NDArray:
     n_rows = max(1, _STRIP_PIXELS // max(1, width))
     for top in range(0, height, n_rows):
         strip = image.crop((0, top, width, min(top + n_rows, height)))
-        pixels[top : top + n_rows] = np.asarray(strip)
+        if mode == "RGB":  # Pillow holds four bytes a pixel, and OpenCV drops one much faster
+            padded = np.frombuffer(strip.tobytes("raw", "RGBX"), np.uint8).reshape(-1, width, 4)
+            cv2.cvtColor(padded, cv2.COLOR_RGBA2RGB, pixels[top : top + n_rows])
+        else:
+            pixels[top : top + n_rows] = np.asarray(strip)
     return pixels
 
 

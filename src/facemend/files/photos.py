@@ -102,7 +102,9 @@ def _equal(first: NDArray, second: NDArray) -> bool:
         return True
     if (first.shape, first.dtype) != (second.shape, second.dtype):
         return False
-    blocks = (slice(top, top + _COMPARED_ROWS) for top in range(0, len(first), _COMPARED_ROWS))
+    # From the middle out, where an edit is likeliest to end the search.
+    tops = sorted(range(0, len(first), _COMPARED_ROWS), key=lambda top: abs(2 * top - len(first)))
+    blocks = (slice(top, top + _COMPARED_ROWS) for top in tops)
     return all(np.array_equal(first[rows], second[rows]) for rows in blocks)
 
 

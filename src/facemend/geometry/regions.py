@@ -16,8 +16,10 @@ def box_around(points: NDArray, margin: float, shape: tuple) -> Box:
 
 
 def box_of(mask: NDArray, margin: float = 0) -> Box:
-    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return box_around(np.array([[x, y], [x + width - 1, y + height - 1]]), margin, mask.shape)
+    """The box around the True pixels of `mask`, which has some."""
+    top, bottom = np.flatnonzero(mask.any(1))[[0, -1]]
+    left, right = np.flatnonzero(mask[top : bottom + 1].any(0))[[0, -1]]
+    return box_around(np.array([[left, top], [right, bottom]]), margin, mask.shape)
 
 
 def within(outer: Box, inner: Box) -> Box:
@@ -37,7 +39,7 @@ def hull_mask(points: NDArray, shape: tuple) -> NDArray:
 
 def distance_to(mask: NDArray) -> NDArray:
     """Each pixel's distance to the nearest True one."""
-    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
 
 
 def levels(mask: NDArray) -> NDArray:

@@ -14,7 +14,7 @@ STRIDE, UNIT = 8, 32.0  # of the network's cells, and the face size that it writ
 SIZES = 15, 76  # the face sizes that one pass finds
 FIRST_SCALE, LEVEL_STEP = 0.36, 3.0  # a face 48 pixels wide comes well within `SIZES`
 SMALLEST_LEVEL = 96  # small pictures are not shrunk below this, so their smaller faces count too
-TILE, OVERLAP = 512, 48  # large levels go in pieces, which bounds memory and stays in cache
+TILE, OVERLAP = 768, 48  # large levels go in pieces, which bounds memory and stays in cache
 # In a level of more pixels than this, a far cheaper network first picks out where to look.
 SCOUTED_FROM, SCOUT_CELL, MIN_SCOUT_ODDS = 320**2, 16, -3.0
 MIN_ODDS = -2.0  # lenient: the landmark network has the last word

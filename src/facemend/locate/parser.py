@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +18,7 @@ POSE_TOLERANCE, MAX_PASSES = 0.13, 3
 MIN_JOINT_ODDS, MIN_FACE_ODDS = 0.0, 1.0
 # Log-odds lost for each face size of landmark spread: on a thing, the points have nowhere to be.
 SPREAD_PENALTY = 150.0
-WORTH_REREADING = 0.01  # the hidden share of the crop
+WORTH_REREADING = 0.002  # the hidden share of the crop
 _MIRRORING = np.array([[-1, 0, CROP_SIDE - 1.0], [0, 1, 0]])
 
 
@@ -54,9 +55,18 @@ def parse(rgb: NDArray, pose: Pose, give_up_below: float = -np.inf) -> Sighting:
         pose = sighting.pose
     if sighting.face_odds < give_up_below or (sighting.hidden_odds > 0).mean() < WORTH_REREADING:
         return sighting
-    # Guesses under an occluder are noisy: average them with those from the mirror image.
+    # A second opinion, from the mirror image, steadies the guesses and dispels false alarms.
     mirrored = _read(rgb, affine.compose(_MIRRORING, sighting.pose.to_crop()))
-    return replace(sighting, landmarks=(sighting.landmarks + mirrored.landmarks[scheme.MIRROR]) / 2)
+    between = affine.compose(sighting.to_crop, affine.invert(mirrored.to_crop))
+    odds = sighting.hidden_odds.copy()
+    cv2.warpAffine(
+        mirrored.hidden_odds, between, odds.shape, odds, borderMode=cv2.BORDER_TRANSPARENT
+    )
+    return replace(
+        sighting,
+        landmarks=(sighting.landmarks + mirrored.landmarks[scheme.MIRROR]) / 2,
+        hidden_odds=(sighting.hidden_odds + odds) / 2,
+    )
 
 
 def find_faces(rgb: NDArray) -> list[Sighting]:
