@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -20,7 +19,7 @@ import psutil
 from PIL import Image
 
 from facemend.batch import restore_many
-from facemend.batch.workers import count_cores
+from facemend.batch.workers import KEEP_MEMORY, count_cores
 
 Row = tuple[str, str, float, float]
 
@@ -58,8 +57,11 @@ def run(data: Path, n_large: int = N_LARGE, n_small: int = N_SMALL) -> list[Row]
             for _ in range(N_STARTS)
         ]
         photo_ms, imports_ms, help_ms, typer_ms = np.median(starts, axis=0)
-        rounds = [(restoring(large), _pillow_milliseconds(large, out)) for _ in range(N_ROUNDS)]
-        large_ms, pillow_ms = np.median(rounds, axis=0) / n_large
+        rounds = [
+            (restoring(large), *(_pillow_milliseconds(large, out, e) for e in ({}, KEEP_MEMORY)))
+            for _ in range(N_ROUNDS)
+        ]
+        large_ms, pillow_ms, tuned_ms = np.median(rounds, axis=0) / n_large
         return [
             (
                 "A folder of 12-megapixel JPEGs",
@@ -67,6 +69,7 @@ def run(data: Path, n_large: int = N_LARGE, n_small: int = N_SMALL) -> list[Row]
                 large_ms,
                 pillow_ms,
             ),
+            ("The same", "Pillow with our workers' allocator setting", large_ms, tuned_ms),
             (
                 "A folder of small JPEGs, two workers",
                 "one worker",
@@ -118,24 +121,18 @@ def _fill(folder: Path, photos: list[Image.Image], count: int) -> None:
         os.link(path, folder / f"{number:05}.jpg")
 
 
-def _milliseconds(command: list[str]) -> float:
+def _milliseconds(command: list[str], environment: dict[str, str] | None = None) -> float:
     started = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | (environment or {}))
     return 1000 * (time.perf_counter() - started)
 
 
-def _reencode(path: Path, out: Path) -> None:
-    with Image.open(path) as photo:
-        photo.save(out / path.name, quality="keep")
-
-
-def _pillow_milliseconds(folder: Path, out: Path) -> float:
+def _pillow_milliseconds(folder: Path, out: Path, environment: dict[str, str]) -> float:
     shutil.rmtree(out)
     out.mkdir()
-    started = time.perf_counter()
-    with ProcessPoolExecutor(count_cores()) as pool:
-        list(pool.map(_reencode, folder.iterdir(), cycle([out])))
-    return 1000 * (time.perf_counter() - started)
+    script = Path(__file__).with_name("pillow_peer.py")
+    command = [sys.executable, *map(str, (script, folder, out, count_cores()))]
+    return _milliseconds(command, environment)
 
 
 if __name__ == "__main__":

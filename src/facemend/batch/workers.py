@@ -23,7 +23,7 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; import facemend.batch.workers 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # By default glibc hands each large photo's memory back to the system, and faulting it in again for
 # the next photo takes a quarter of the time.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
 
 
 def count_cores() -> int:
@@ -67,7 +67,7 @@ class _Worker:
                 [sys.executable, "-c", _START, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=_KEEP_MEMORY | dict(os.environ) | _ONE_THREAD,
+                env=KEEP_MEMORY | dict(os.environ) | _ONE_THREAD,
                 start_new_session=True,  # Ctrl-C is for the parent to act on
             )
         assert self._process.stdin and self._process.stdout

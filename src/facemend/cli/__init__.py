@@ -1,5 +1,7 @@
 """The `facemend` command. Commands import what they need when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -56,6 +58,7 @@ def _overview(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting Numba's objects on the way out takes a fifth of a run
     try:
         app(prog_name="facemend")
     except FacemendError as error:
