@@ -80,11 +80,11 @@ class Refiner(nn.Module):
 
     def forward(self, planes: Tensor, hidden: Tensor, expression: Tensor) -> list[Tensor]:
         x = torch.cat([(planes.permute(0, 3, 1, 2) - self.mean) / LEVELS, hidden[:, None]], 1)
-        x = self.stem(x.contiguous(memory_format=torch.channels_last)) + self._place(0, x)
+        x = self.stem(x.contiguous(memory_format=torch.channels_last)) + self._place(0)
         skips = []
         for level in range(3):
             skips.append(x)
-            x = self.down[level](x.relu()) + self._place(level + 1, x)
+            x = self.down[level](x.relu()) + self._place(level + 1)
             if level == 0:  # each side sees the other: a visible eye predicts a hidden one
                 x = x + self.mirror(x.flip(3).relu()) + self.expression(expression)[..., None, None]
             x = self.encode[level](x)
@@ -94,7 +94,7 @@ class Refiner(nn.Module):
         x = self.last(x)
         return [F.pixel_shuffle(self.luma(x), 4)[:, 0] * LEVELS, self.coarse(x) * LEVELS / 4]
 
-    def _place(self, level: int, like: Tensor) -> Tensor:
+    def _place(self, level: int) -> Tensor:
         place = 4 * self.places[level]
         return place.bfloat16() if torch.is_autocast_enabled("cpu") else place
 
