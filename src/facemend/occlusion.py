@@ -61,16 +61,16 @@ class Occlusion:
 
     def report(self, status: Status, reason: str | None = None) -> Face:
         shape, subject = self.shape, self.subject
-        fraction, parts = float(self.hidden.mean()) if not len(shape.landmarks) else 0.0, {}
+        parts = {}
         if len(shape.landmarks):
             step = max(round(subject.size / _REPORT_FACE), 1)
-            hidden, points = (
-                np.ascontiguousarray(self.hidden[::step, ::step]),
-                shape.landmarks / step,
-            )
+            hidden = np.ascontiguousarray(self.hidden[::step, ::step])
+            points = shape.landmarks / step
             fraction = _hidden_share(hidden, points)
             if len(points) in (68, scheme.N_POINTS):
                 parts = {n: _hidden_share(hidden, points[p]) for n, p in scheme.REGIONS.items()}
+        else:  # an aligned crop is all face
+            fraction = float(self.hidden.mean())
         if status != "skipped" and not self.hidden.any():
             status = "clean"
         return Face(
