@@ -37,7 +37,7 @@ def run(data: Path, n_frames: int = 5 * N_FRAMES) -> list[Row]:
         clip = Path(name, "clip.mp4")
         with av.open(str(clip), "w") as writer:
             stream = writer.add_stream("libx264", 30, options={"preset": "veryfast"})
-            stream.width, stream.height = HD
+            stream.codec_context.width, stream.codec_context.height = HD
             for frame, _ in _film(covered, n_frames):
                 writer.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
             writer.mux(stream.encode())

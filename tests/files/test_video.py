@@ -32,10 +32,11 @@ def film(
     with av.open(str(path), "w", options=options) as writer:
         writer.metadata["title"] = "Holiday"
         video = writer.add_stream(codec, 25)
-        video.height, video.width, video.pix_fmt = *picture.shape[:2], pix_fmt
-        video.time_base = video.codec_context.time_base = Fraction(1, 1000)
+        context = video.codec_context
+        context.height, context.width, context.pix_fmt = *picture.shape[:2], pix_fmt
+        video.time_base = context.time_base = Fraction(1, 1000)
         for name, value in colour.items():
-            setattr(video.codec_context, name, value)
+            setattr(context, name, value)
         if turn:
             video.set_display_rotation(*turn)
         if sound:
@@ -91,6 +92,13 @@ def test_sound_uneven_timing_codec_and_tags_are_kept(tmp_path, rgb, suffix, code
         assert abs(after.duration - before.duration) < 0.02 * av.time_base
     assert tags["title"] == "Holiday"
     assert tags["digitalsourcetype"].endswith("compositeWithTrainedAlgorithmicMedia")
+
+
+def test_a_tag_that_is_not_utf8_is_kept(tmp_path, rgb):
+    source = film(tmp_path / "a.mkv", rgb)
+    source.write_bytes(source.read_bytes().replace(b"Holiday", b"F\xeate 99"))
+    edit_video(source, tmp_path / "b.mkv", paint)
+    assert b"F\xeate 99" in (tmp_path / "b.mkv").read_bytes()
 
 
 def test_an_old_codec_gives_way_to_h264(tmp_path, rgb):

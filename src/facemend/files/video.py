@@ -91,7 +91,7 @@ def _opened(source: Path) -> Iterator[Any]:
     # A playlist under a video's name would otherwise make FFmpeg open other files and addresses.
     only_files = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
     try:
-        reader = av.open(f"file:{os.fspath(source)}", options=only_files, metadata_errors="replace")
+        reader = av.open(f"file:{os.fspath(source)}", options=only_files)
     except av.FFmpegError as error:
         raise PhotoError(f"cannot read {source} as a video: {error.strerror}") from error
     with reader:
@@ -102,7 +102,7 @@ def _transcode(
     reader: Any, writer: Any, edit: Edit, on_frame: Callable[[int, int], None] | None
 ) -> FrameCounts:
     video = _main_stream(reader)
-    video.thread_type = "AUTO"
+    video.codec_context.thread_type = "AUTO"
     items = _demux(reader, video)
     # The rotation and the colours are known only from a frame, and are needed before any writing.
     early = []
@@ -171,13 +171,14 @@ def _add_encoder(writer: Any, video: Any, first: Any) -> Any:
     else:
         raise ValueError(f"that format cannot hold its {pixel_format} pixels; try .mkv")
     encoder = writer.add_stream(name, video.average_rate or video.guessed_rate, options=settings)
-    encoder.width, encoder.height, encoder.pix_fmt = first.width, first.height, pixel_format
-    encoder.time_base = encoder.codec_context.time_base = video.time_base
-    encoder.thread_type = "AUTO"
+    context = encoder.codec_context
+    context.width, context.height, context.pix_fmt = first.width, first.height, pixel_format
+    encoder.time_base = context.time_base = video.time_base
+    context.thread_type = "AUTO"
     if video.sample_aspect_ratio:
-        encoder.codec_context.sample_aspect_ratio = video.sample_aspect_ratio
+        context.sample_aspect_ratio = video.sample_aspect_ratio
     if codec == "hevc" and writer.format.name != "matroska":
-        encoder.codec_tag = "hvc1"  # Apple's players refuse FFmpeg's default
+        context.codec_tag = "hvc1"  # Apple's players refuse FFmpeg's default
     for property_name in _COLOUR:
         setattr(encoder.codec_context, property_name, getattr(first, property_name))
     encoder.set_display_matrix(_display_matrix(first))
