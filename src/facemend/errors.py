@@ -1,8 +1,21 @@
 """What facemend raises on bad input. Each message is one line that names the cause."""
 
+import re
+
+# Control codes, line breaks, codes that reverse the text, and bytes that are no character.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with escapes for whatever in a file's name a terminal would act on."""
+    return _UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], text)
+
 
 class FacemendError(Exception):
     """The base of every error that bad input causes."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class PhotoError(FacemendError):

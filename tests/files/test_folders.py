@@ -1,7 +1,7 @@
 import pytest
 
 from facemend.errors import PhotoError
-from facemend.files.folders import find_photos
+from facemend.files.folders import find_photos, search_folder
 
 
 def test_photos_are_found_at_any_depth_in_any_case(tmp_path):
@@ -14,6 +14,15 @@ def test_photos_are_found_at_any_depth_in_any_case(tmp_path):
     assert found == [tmp_path / name for name in wanted]
 
 
-def test_a_missing_folder_is_an_error(tmp_path):
+def test_what_is_no_photo_is_listed_too(tmp_path):
+    for name in ("a.jpg", "clip.mp4", "loop.gif", ".DS_Store"):
+        (tmp_path / name).touch()
+    (tmp_path / "linked").symlink_to(tmp_path)
+    others = search_folder(tmp_path).others
+    assert [path.name for path in others] == ["clip.mp4", "linked", "loop.gif"]
+
+
+@pytest.mark.parametrize("name", ["missing", "x" * 300], ids=["missing", "too long"])
+def test_a_missing_folder_is_an_error(tmp_path, name):
     with pytest.raises(PhotoError, match="not a folder"):
-        find_photos(tmp_path / "missing")
+        find_photos(tmp_path / name)

@@ -1,0 +1,42 @@
+"""Keeping outputs off the files that a run reads, and off each other."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from facemend.errors import OptionError
+
+Place = tuple[int, int] | str
+
+
+class Guard:
+    """Files that no output may replace, under any of their names, even with `overwrite`."""
+
+    def __init__(self) -> None:
+        self._roles: dict[Place, str] = {}
+
+    def protect(self, role: str, paths: Iterable[Path]) -> None:
+        """`role` is what an error calls each of these files, such as "the mask"."""
+        for path in paths:
+            self._roles.setdefault(place_of(path), role)
+
+    def check(self, path: Path, writer: str) -> None:
+        """Raise `OptionError` if `writer`, such as "the report", must not go to `path`."""
+        if role := self._roles.get(place_of(path)):
+            raise OptionError(f"{writer} would replace {role} {path}: choose another name for it")
+
+
+def place_of(path: Path) -> Place:
+    """Equal for all the spellings of one file: by links, or in another case where that is ignored.
+
+    Hard links are places of their own, since replacing one leaves the others as they were.
+    """
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    except ValueError:  # a null character, which the reader or writer will name
+        return str(path)
+    if status.st_ino and status.st_nlink == 1:
+        return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path))
