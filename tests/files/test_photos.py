@@ -391,3 +391,18 @@ def test_pil_images_keep_their_depth(deep, rgb):
 def test_an_unknown_extension_is_refused(tmp_path, rgb):
     with pytest.raises(PhotoError, match="extension"):
         write_photo(tmp_path / "a.txt", rgb, read_photo(rgb))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_pillows_limit_has_no_say_at_any_step(tmp_path, rgb, edit, monkeypatch, suffix):
+    path = tmp_path / f"a{suffix}"
+    if suffix == ".tif":
+        with tifffile.TiffWriter(path) as writer:
+            writer.write(rgb)
+            writer.write(rgb[::2, ::2], subfiletype=1)
+    else:
+        Image.fromarray(rgb).save(path)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert read_photo(edit(path)[0]).pixels.shape == rgb.shape
+    assert Image.MAX_IMAGE_PIXELS == 100

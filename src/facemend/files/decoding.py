@@ -1,8 +1,11 @@
 """From a file or a Pillow image to upright pixels at their own depth."""
 
 import io
+import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO, TypeGuard
 
 import cv2
 import numpy as np
@@ -15,34 +18,68 @@ from facemend.files.formats import FORMAT_NAMES
 from facemend.files.headers import count_frames, describe, full_scale, is_plain_tiff, least_length
 from facemend.files.opening import MAX_PIXELS, heif_library, open_image
 from facemend.files.orientation import to_upright
+from facemend.files.regular import open_regular
 from facemend.files.source import Source
+
+Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
+INPUT_KINDS = "an array, a PIL image, a path, bytes or a binary file"
 
 # Pillow makes two whole copies on the way to NumPy. In strips this small they stay in the cache.
 _STRIP_PIXELS = 1 << 16
 
 
-def decode_file(path: Path) -> tuple[NDArray, Source]:
+def decode_file(encoded: Encoded) -> tuple[NDArray, Source]:
     """The pixels are H x W grey or H x W x 3 or 4 RGB(A), uint8 or uint16."""
+    name = name_of(encoded, "the photo")
     try:
-        if path.exists() and not path.is_file():
-            raise PhotoError(f"{path} is a folder or a device: give the name of a photo")
-        with path.open("rb") as file:
-            image = open_image(file)
-            position = file.tell()
-            file.seek(0)
-            data = file.read()
-            file.seek(position)
-            return _decode(image, data, path)
+        data, status = _read(encoded)
+        if not data:
+            raise PhotoError(f"{name} is empty")
+        with open_image(data) as image:
+            pixels, source = _decode(image, data, name)
     except FacemendError:
         raise
     except Image.DecompressionBombError:
         limit = MAX_PIXELS // 10**6
-        raise PhotoError(f"{path} has more than {limit} megapixels: scale it down") from None
+        raise PhotoError(f"{name} has more than {limit} megapixels: scale it down") from None
     except UnidentifiedImageError:
-        problem = "empty" if path.stat().st_size == 0 else f"not a readable {FORMAT_NAMES} photo"
-        raise PhotoError(f"{path} is {problem}") from None
+        raise PhotoError(f"{name} is not a readable {FORMAT_NAMES} photo") from None
     except Exception as error:  # decoders answer damage with almost any exception
-        raise PhotoError(f"cannot read {path}: {_reason(error)}") from error
+        raise PhotoError(f"cannot read {name}: {_reason(error)}") from error
+    suffix = Path(name).suffix.lower() if name_of(encoded, "") else None
+    return pixels, replace(source, suffix=suffix, stat=status)
+
+
+def is_encoded(source: object) -> TypeGuard[Encoded]:
+    """Whether `source` is a path, a file's bytes or an open file, rather than pixels."""
+    if isinstance(source, str | os.PathLike | bytes | bytearray):
+        return True
+    if isinstance(source, memoryview):
+        return source.ndim == 1
+    return hasattr(source, "read") and not hasattr(source, "__array__")
+
+
+def name_of(source: object, otherwise: str) -> str:
+    """What a message calls `source`."""
+    name = source if isinstance(source, str | os.PathLike) else None
+    if name is None and isinstance(source, io.IOBase):
+        name = getattr(source, "name", None)
+    return str(name) if isinstance(name, str | os.PathLike) else otherwise
+
+
+def _read(encoded: Encoded) -> tuple[bytes, os.stat_result | None]:
+    if isinstance(encoded, bytes | bytearray | memoryview):
+        return bytes(encoded), None
+    if isinstance(encoded, str | os.PathLike):
+        with open_regular(encoded, error=PhotoError) as file:
+            return _read(file)
+    if isinstance(encoded, io.TextIOBase):
+        raise ValueError('it is open as text; open it with mode "rb"')
+    status = None
+    with suppress(AttributeError, OSError):  # neither is possible with a download, say
+        encoded.seek(0)  # as Pillow does, so that a buffer just written to can be read
+        status = os.fstat(encoded.fileno()) if isinstance(encoded, io.BufferedReader) else None
+    return encoded.read(), status
 
 
 def decode_image(image: Image.Image) -> tuple[NDArray, Source]:
@@ -57,21 +94,21 @@ def decode_image(image: Image.Image) -> tuple[NDArray, Source]:
 
 def decode_inks(source: Source) -> NDArray:
     """The upright H x W x 4 inks of a CMYK file."""
-    inks = np.asarray(open_image(io.BytesIO(source.data)))
-    return to_upright(inks, _turn_left_to_do(source))
+    with open_image(source.data) as image:
+        return to_upright(np.asarray(image), _turn_left_to_do(source))
 
 
-def _decode(image: Image.Image, data: bytes, path: Path) -> tuple[NDArray, Source]:
+def _decode(image: Image.Image, data: bytes, name: str) -> tuple[NDArray, Source]:
     if (n_frames := count_frames(image)) > 1:
-        raise PhotoError(f"{path} holds {n_frames} frames: save each as a photo of its own")
+        raise PhotoError(f"{name} holds {n_frames} frames: save each as a photo of its own")
     white = full_scale(image, data)
     if image.mode == "F" or (image.format == "TIFF" and white > 255 and not is_plain_tiff(image)):
-        raise PhotoError(f"{path} has unusual samples: save it as an 8-bit or 16-bit PNG")
+        raise PhotoError(f"{name} has unusual samples: save it as an 8-bit or 16-bit PNG")
     if len(data) < least_length(image, white):
         raise ValueError("image file is truncated")
     if image.format == "PNG":
         image.load()  # its metadata may follow its pixels
-    source = describe(image, data, path.suffix.lower())
+    source = describe(image, data)
     if white > 255 and (image.format == "HEIF" or not image.mode.startswith("I")):
         pixels = _decode_deep(image, source, white)
     else:
@@ -142,6 +179,17 @@ def _deep_grey(image: Image.Image) -> NDArray:
         return grey
     alpha = (grey != image.info["transparency"]) * np.uint16(65535)
     return np.dstack([grey, grey, grey, alpha])
+
+
+def as_array(source: object) -> object:
+    """A tensor or the like as a NumPy array, without a copy. Anything else is left as it is."""
+    if not hasattr(source, "__array__") and not hasattr(source, "__array_interface__"):
+        return source
+    try:
+        return np.asarray(source)
+    except (TypeError, ValueError, RuntimeError) as error:  # on a GPU, say, or with a gradient
+        kind = type(source).__name__
+        raise PhotoError(f"cannot read the {kind} as an array: {_reason(error)}") from error
 
 
 def _reason(error: Exception) -> str:

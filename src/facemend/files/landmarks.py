@@ -1,14 +1,15 @@
 """iBUG .pts files, whose coordinates count from 1."""
 
+import io
 import os
 import re
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facemend.errors import LandmarkError
 from facemend.files.atomic import write_atomically
+from facemend.files.regular import open_regular
 
 _LAYOUT = re.compile(r"(?P<header>[^{}]*)\{(?P<points>[^{}]*)\}[\s\x1a]*")
 _COUNT = re.compile(r"n_points\s*:\s*(\d+)", re.IGNORECASE)
@@ -17,7 +18,8 @@ _COUNT = re.compile(r"n_points\s*:\s*(\d+)", re.IGNORECASE)
 def read_landmarks(path: str | os.PathLike[str]) -> NDArray[np.float64]:
     """The N x 2 points (x, y) of a .pts file, 0-based."""
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        with io.TextIOWrapper(open_regular(path, error=LandmarkError), "utf-8-sig") as file:
+            text = file.read()
     except OSError as error:
         raise LandmarkError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:

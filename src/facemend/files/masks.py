@@ -1,18 +1,26 @@
 """Masks, in which white, a colour or opacity marks what is hidden."""
 
 import os
-from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from facemend.errors import MaskError, PhotoError
-from facemend.files.decoding import decode_file, decode_image
+from facemend.files.decoding import (
+    INPUT_KINDS,
+    Encoded,
+    as_array,
+    decode_file,
+    decode_image,
+    is_encoded,
+    name_of,
+)
 from facemend.files.photos import Photo, write_photo
+from facemend.files.source import Source
 
-MaskLike = NDArray | Image.Image | str | os.PathLike[str]
+MaskLike = ArrayLike | Image.Image | Encoded
 
 # A scarf and sunglasses together leave more than a tenth of even a tight crop.
 _MOST_HIDDEN = 0.9
@@ -30,7 +38,7 @@ def read_mask(
     Alpha decides where it varies, and brightness otherwise. A soft edge is cut at half its
     stroke's strength. A 2-D bool array is returned itself.
     """
-    name = f"the mask {source}" if isinstance(source, str | os.PathLike) else "the mask"
+    name = f"the mask {name_of(source, '')}".strip()
     values = _read_values(source)
     (height, width), (mask_height, mask_width) = shape, values.shape[:2]
     if (mask_height, mask_width) != (height, width):
@@ -51,21 +59,27 @@ def read_mask(
     return mask
 
 
-def write_mask(path: str | os.PathLike[str], mask: NDArray, *, overwrite: bool = False) -> None:
+def write_mask(
+    path: str | os.PathLike[str],
+    mask: NDArray,
+    *,
+    overwrite: bool = False,
+    private_as: os.stat_result | None = None,
+) -> None:
     """Write an H x W bool mask as white on black, atomically, in the format of `path`."""
     pixels = np.asarray(mask, dtype=bool) * np.uint8(255)
-    write_photo(path, pixels, Photo(pixels), overwrite=overwrite)
+    write_photo(path, pixels, Photo(pixels, Source(stat=private_as)), overwrite=overwrite)
 
 
 def _read_values(source: MaskLike) -> NDArray:
     try:
-        if isinstance(source, str | os.PathLike):
-            return decode_file(Path(source))[0]
-        values = decode_image(source)[0] if isinstance(source, Image.Image) else source
+        if is_encoded(source):
+            return decode_file(source)[0]
+        values = decode_image(source)[0] if isinstance(source, Image.Image) else as_array(source)
     except PhotoError as error:
         raise MaskError(f"bad mask: {error}") from error
     if not isinstance(values, np.ndarray):
-        raise MaskError(f"a mask is an array, a PIL image or a path, not {type(values).__name__}")
+        raise MaskError(f"a mask is {INPUT_KINDS}, not {type(values).__name__}")
     if values.dtype.kind not in "buif" or values.ndim not in (2, 3) or values.shape[2:] > (4,):
         raise MaskError(f"a mask is H x W bools or numbers, not {values.shape} of {values.dtype}")
     if values.dtype.kind in "if" and not (np.isfinite(values) & (values >= 0)).all():

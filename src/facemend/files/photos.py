@@ -1,5 +1,6 @@
 """Reading a photo, and writing it back as it came but for its pixels."""
 
+import io
 import logging
 import os
 import struct
@@ -8,18 +9,26 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from facemend.errors import PhotoError
 from facemend.files.atomic import write_atomically
 from facemend.files.cmyk import update_inks
-from facemend.files.decoding import decode_file, decode_image, decode_inks
+from facemend.files.decoding import (
+    INPUT_KINDS,
+    Encoded,
+    as_array,
+    decode_file,
+    decode_image,
+    decode_inks,
+    is_encoded,
+)
 from facemend.files.encoding import WRITERS
 from facemend.files.exif import clean_exif
 from facemend.files.formats import FORMAT_NAMES, FORMATS, format_named_by
 from facemend.files.orientation import to_stored
-from facemend.files.source import Source
+from facemend.files.source import Metadata, Source
 from facemend.files.xmp import clean_xmp
 
 _FLOAT_SLACK = 1e-3  # resampling and colour conversion overshoot 0 and 1 by rounding errors
@@ -39,50 +48,81 @@ class Photo:
     source: Source = field(default_factory=Source)
 
 
-PhotoLike = NDArray | Image.Image | str | os.PathLike[str] | Photo
+PhotoLike = ArrayLike | Image.Image | Encoded | Photo
 
 
 def read_photo(source: PhotoLike) -> Photo:
-    """Read a file, or check an array or a PIL image. Anything unusable raises PhotoError."""
+    """Read a path, bytes or a binary file, or check a PIL image or anything with `__array__`.
+
+    Anything unusable raises PhotoError.
+    """
     if isinstance(source, Photo):
         return source
-    if isinstance(source, str | os.PathLike):
-        return Photo(*decode_file(Path(source)))
-    photo = Photo(*decode_image(source)) if isinstance(source, Image.Image) else Photo(source)
-    _check_pixels(photo.pixels)
-    return photo
+    if isinstance(source, Image.Image):
+        pixels, how = decode_image(source)
+        return Photo(_checked(pixels), how)
+    if is_encoded(source):
+        return Photo(*decode_file(source))
+    return Photo(_checked(as_array(source)))
 
 
 def write_photo(
     path: str | os.PathLike[str], pixels: NDArray, original: Photo, *, overwrite: bool = False
-) -> None:
+) -> list[str]:
     """Write upright `pixels` atomically, with the metadata and settings of `original`.
 
     The extension gives the format; the original's own extension, right or wrong, keeps the
     original's format. Unchanged pixels in that format are copied byte for byte. A format that
-    would lose depth or alpha is refused.
+    would lose depth or alpha is refused. Returns the names of what the original's file held and
+    this one does not.
     """
+    private_as = original.source.stat
+    with write_atomically(
+        path, overwrite=overwrite, error=PhotoError, private_as=private_as
+    ) as file:
+        data, dropped = encode_photo(path, pixels, original)
+        file.write(data)
+    if dropped:
+        logging.getLogger("facemend").warning(
+            "%s is without the original's %s", path, ", ".join(dropped)
+        )
+    return dropped
+
+
+def encode_photo(
+    path: str | os.PathLike[str], pixels: NDArray, original: Photo
+) -> tuple[bytes, list[str]]:
+    """The bytes that `write_photo` would write to `path`, and the names of what they are without."""
     path, source = Path(path), original.source
     name = source.format if path.suffix.lower() == source.suffix else format_named_by(path)
     if name is None:
         raise PhotoError(f"{path} has no photo extension: name it as a {FORMAT_NAMES} file")
-    _check_pixels(pixels)
-    edited = not _equal(pixels, original.pixels)
-    with write_atomically(path, overwrite=overwrite, error=PhotoError) as file:
-        if name == source.format and source.data and not edited:
-            file.write(source.data)
-            return
-        try:
-            WRITERS[name](file, *_prepare(pixels, original, name, edited=edited))
-        except (ValueError, RuntimeError, struct.error, cv2.error) as error:
-            raise PhotoError(f"cannot write {path}: {' '.join(str(error).split())}") from error
-    for attachment in source.attachments:
-        logging.getLogger("facemend").warning("%s is without the original's %s", path, attachment)
+    edited = not _equal(_checked(pixels), original.pixels)
+    if name == source.format and source.data and not edited:
+        return source.data, []
+    file = io.BytesIO()
+    try:
+        WRITERS[name](file, *_prepare(pixels, original, name, edited=edited))
+    except (ValueError, RuntimeError, OSError, struct.error, cv2.error) as error:
+        raise PhotoError(f"cannot write {path}: {' '.join(str(error).split())}") from error
+    return file.getvalue(), list(source.attachments)
 
 
-def _check_pixels(pixels: object) -> None:
+def write_derived(
+    path: str | os.PathLike[str], pixels: NDArray, original: Photo, *, overwrite: bool = False
+) -> None:
+    """Write a crop, a comparison or the like, with `original`'s colour space and privacy.
+
+    It gets no other metadata, but for the mark of an edit if `pixels` are not `original.pixels`.
+    """
+    colour = Metadata(icc_profile=original.source.metadata.icc_profile)
+    bare = Source(stat=original.source.stat, metadata=colour)
+    write_photo(path, pixels, Photo(original.pixels, bare), overwrite=overwrite)
+
+
+def _checked(pixels: object) -> NDArray:
     if not isinstance(pixels, np.ndarray):
-        raise PhotoError(f"a photo is an array, a PIL image or a path, not {type(pixels).__name__}")
+        raise PhotoError(f"a photo is {INPUT_KINDS}, not {type(pixels).__name__}")
     if pixels.ndim not in (2, 3) or (pixels.ndim == 3 and pixels.shape[2] > 4):
         raise PhotoError(f"a photo is H x W, or H x W x 1 to 4 channels, not {pixels.shape}")
     if pixels.size == 0:
@@ -95,6 +135,7 @@ def _check_pixels(pixels: object) -> None:
             raise PhotoError(f"a float photo runs from 0 to 1, not {low:g} to {high:g}: scale it")
     elif pixels.dtype not in (np.uint8, np.uint16):
         raise PhotoError(f"a photo is uint8, uint16 or float, not {pixels.dtype}: convert it")
+    return pixels
 
 
 def _equal(first: NDArray, second: NDArray) -> bool:

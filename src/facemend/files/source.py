@@ -1,5 +1,6 @@
 """What a photo's file held besides its pixels."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,7 @@ class Source:
     format: str | None = None
     suffix: str | None = None
     data: bytes = field(default=b"", repr=False)  # the whole file
+    stat: os.stat_result | None = field(default=None, repr=False)  # outputs are as private
     grey: bool = False  # also with alpha, when the pixels are RGBA
     cmyk: bool = False
     lossless: bool = True
