@@ -23,14 +23,14 @@ Row = tuple[str, str, float, float]
 TWELVE_MEGAPIXELS = 4000, 3000
 STAGES = {
     "Face finder": "facemend.locate.finder.candidates",
-    "Landmark and occlusion network": "facemend.locate.parser.parse",
-    "Ising detection": "facemend.occlusion.find_hidden",
-    "Shape": "facemend.api.fit_shape",
+    "Landmark and occlusion network": "facemend.locate.landmarker.read_face",
+    "Ising detection": "facemend.detection.network._find_hidden",
     "Warp to the frame": "facemend.geometry.warp.Warp.to_frame",
-    "Global texture": "facemend.methods.structure.estimate",
-    "Refining network": "facemend.methods.fusion.refine",
+    "Global texture": "facemend.fill.structure.estimate",
+    "Refining network": "facemend.fill.fusion.refine",
     "Patch MRF": "facemend.mrf.patches.fill",
-    "Warp back and blend": "facemend.methods.mend.blend",
+    "Warp back": "facemend.fill.in_frame._warp_back",
+    "Blend": "facemend.methods.seamless",
 }
 _PEAK = """
 import re, sys, numpy, facemend

@@ -14,8 +14,9 @@ from facemend.evaluation.contenders import MeanFace, label
 from facemend.evaluation.regions import Features, region_mask
 from facemend.files.landmarks import read_landmarks
 from facemend.files.photos import read_photo
-from facemend.methods.method import Method, Shape
-from facemend.model import texture
+from facemend.frame import texture
+from facemend.locate.face import Shape
+from facemend.stages import Method
 from training.faces import read_index
 
 REGIONS = "left-eye", "right-eye", "eyes", "nose", "mouth"
@@ -51,13 +52,14 @@ class Trial:
     def texture_errors(self, methods: list[Method]) -> Iterator[list[float]]:
         """In the mean shape's frame, as the paper's Figure 5 shows them."""
         model, points = self.model, read_landmarks(self.path.with_suffix(".pts"))
-        frame, beyond = model.warp(points, model.size[0]).to_frame(read_photo(self.path).pixels)
+        warp = model.frame.warp(points, model.size[0])
+        frame, beyond = warp.to_frame(read_photo(self.path).pixels)
         planes = texture.to_planes(frame)
         for region in REGIONS:
             hole = self.hole(region, model.mesh.shape * model.size[0] - 0.5, model.size)
-            exposure = model.exposure(planes, hole | beyond)
+            exposure = model.frame.exposure(planes, hole | beyond)
             seen = planes * ~hole[..., None] / exposure
-            fills = (m.recover(model, seen, hole | beyond, points).planes for m in methods)
+            fills = (m.filler(model).recover(seen, hole | beyond, points).planes for m in methods)
             yield [abs(exposure * fill - planes)[hole, 0].mean() for fill in fills]
 
 

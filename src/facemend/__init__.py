@@ -7,13 +7,13 @@ if TYPE_CHECKING:
     from facemend.api import detect, restore
     from facemend.batch import restore_many
     from facemend.evaluation.run import evaluate
-    from facemend.methods.fusion import Fusion
-    from facemend.methods.hwang_lee import HwangLee
-    from facemend.methods.lin_tang import LinTang
-    from facemend.methods.park import Park
-    from facemend.methods.tu_lien import TuLien
-    from facemend.methods.yun_choi import YunChoi
+    from facemend.methods import Fusion
     from facemend.model.model import Model
+    from facemend.papers.hwang_lee import HwangLee
+    from facemend.papers.lin_tang import LinTang
+    from facemend.papers.park import Park
+    from facemend.papers.tu_lien import TuLien
+    from facemend.papers.yun_choi import YunChoi
     from facemend.result import Detection, Face, Result
     from facemend.trainer import train
 
@@ -43,14 +43,14 @@ __all__ = [
 _HOMES = {
     "Detection": "result",
     "Face": "result",
-    "Fusion": "methods.fusion",
-    "HwangLee": "methods.hwang_lee",
-    "LinTang": "methods.lin_tang",
+    "Fusion": "methods",
+    "HwangLee": "papers.hwang_lee",
+    "LinTang": "papers.lin_tang",
     "Model": "model.model",
-    "Park": "methods.park",
+    "Park": "papers.park",
     "Result": "result",
-    "TuLien": "methods.tu_lien",
-    "YunChoi": "methods.yun_choi",
+    "TuLien": "papers.tu_lien",
+    "YunChoi": "papers.yun_choi",
     "detect": "api",
     "evaluate": "evaluation.run",
     "restore": "api",

@@ -1,47 +1,57 @@
 """`restore` and `detect`."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facemend import occlusion
-from facemend.errors import NoFaceError, OptionError
+from facemend import references as reference_photos
+from facemend.detection.kinds import removal
+from facemend.detection.occlusion import Occlusion, surround
+from facemend.errors import MaskWithoutFaceError, OptionError
 from facemend.files.masks import read_mask
 from facemend.files.photos import read_photo
 from facemend.geometry import regions
 from facemend.geometry.membrane import inpaint
+from facemend.locate.given import Landmarks
 from facemend.locate.pose import BLANK
 from facemend.methods import resolve
-from facemend.methods.guidance import Guidance, Reference
-from facemend.methods.mend import fit_shape, mend
-from facemend.methods.method import Method
 from facemend.model.model import Model
-from facemend.occlusion import Occlusion
+from facemend.pipeline import Patch, Pipeline
 from facemend.pixels import as_rgb8, paint
-from facemend.result import Detection, Errors, Result
-from facemend.subjects import Landmarks, Selection, find_subjects, selected
+from facemend.plan import Plan, Selection, follow_mask, plan_holes, unknown_under
+from facemend.report import describe, union
+from facemend.result import Detection, Errors, Findings, Result
+from facemend.stages import Method
 from facemend.threads import serial_blas
 
 SMOOTH_FILL_ERROR = 0.1  # the mean error of plain smooth inpainting
 
 
+@serial_blas()
 def detect(
     image: Any,
     *,
     method: str | Method = "fusion",
     model: Model | None = None,
     select: Selection = "all",
+    remove: str | Iterable[str] = "auto",
     boxes: ArrayLike | None = None,
     landmarks: Landmarks | None = None,
 ) -> Detection:
     """Find the faces in `image` and what hides them. The arguments are those of `restore`."""
+    pipeline, kinds = _pipeline(model, method), removal(remove)
     rgb = as_rgb8(read_photo(image).pixels)
-    found = _survey(rgb, None, resolve(method), _model(model), select, boxes, landmarks)
-    faces = [face.report("skipped" if why else "occluded", why) for face, why in found]
-    return Detection(_union(found, rgb.shape), faces)
+    occlusions = pipeline.detect(rgb, pipeline.locate(rgb, boxes, landmarks))
+    plans = plan_holes(pipeline.model.frame, occlusions, select, kinds)
+    return Detection(
+        mask=union(((plan.box, plan.removed) for plan in plans), rgb.shape),
+        faces=[describe(plan, "occluded") for plan in plans],
+        changed=union(((plan.box, plan.hole.wanted) for plan in plans), rgb.shape),
+        _findings=Findings(occlusions, select, kinds),
+    )
 
 
 @serial_blas()
@@ -49,12 +59,14 @@ def restore(
     image: Any,
     *,
     mask: Any = None,
+    detection: Detection | None = None,
     method: str | Method = "fusion",
     model: Model | None = None,
-    select: Selection = "all",
+    select: Selection | None = None,
+    remove: str | Iterable[str] | None = None,
     boxes: ArrayLike | None = None,
     landmarks: Landmarks | None = None,
-    references: Sequence[Any] | None = None,
+    references: Sequence[Any] | Mapping[int, Any] | None = None,
     seed: int | None = None,
 ) -> Result:
     """Fill in what hides each face. The fill is a statistical guess and cannot identify anyone.
@@ -63,12 +75,16 @@ def restore(
         image: A grey or RGB(A) array (uint8, uint16, or float from 0 to 1), PIL image or path.
         mask: What to fill (True or white is hidden), as an array, PIL image or path. It is filled
             in full, and nothing else changes. Without it, occluders are detected.
+        detection: From `detect` on this image, so that nothing is searched for again. Its `select`
+            and `remove` hold unless they are given here.
         method: A name, or an options object such as `YunChoi(patch_size=2)`.
         model: From `train` or `Model.load`; the bundled one by default.
-        select: "all", "largest", or indices into the faces, which are sorted largest first.
+        select: "all" (the default), "largest", or indices into the faces, sorted largest first.
+        remove: "auto" (the default), "all", or kinds: sunglasses, spectacles, mask, hand, object
+            and mark.
         boxes: x, y, width, height for each face, instead of finding them.
         landmarks: N x 2 points for each face, or a .pts file, instead of finding them.
-        references: Clean photos of the one person to be filled.
+        references: Clean photos of the one person to be filled, or a dict of them by face index.
         seed: Gives another plausible fill for each value. None gives the likeliest.
 
     Example:
@@ -78,108 +94,110 @@ def restore(
         >>> facemend.restore(photo).faces[0].status
         'restored'
     """
-    method, model = resolve(method), _model(model)
-    photo = read_photo(image)
-    hole = None if mask is None else read_mask(mask, photo.pixels.shape[:2])
-    rgb = as_rgb8(photo.pixels)
-    if hole is not None:
-        rgb = rgb.copy()
-        box = regions.box_of(hole)
-        rgb[box][hole[box]] = BLANK
-    found = _survey(rgb, hole, method, model, select, boxes, landmarks)
-    if hole is not None and not found:
-        raise NoFaceError(
-            "no face found around the mask: pass boxes=[(x, y, width, height)] or --box X,Y,W,H"
-        )
-    wanted = [face for face, why in found if not why and face.hidden.any()]
-    guidance = _guidance(model, references, seed, len(wanted))
+    pipeline, photo = _pipeline(model, method), read_photo(image)
+    frame, rgb = pipeline.model.frame, as_rgb8(photo.pixels)
+    _check_seed(seed)
+    choices = _choices(detection, select, remove)
+    if mask is not None:
+        mask = read_mask(mask, rgb.shape[:2], allow_empty=True)
+
+    if detection is not None:
+        _check_detection(detection, rgb, pipeline.model, boxes, landmarks)
+        occlusions = choices.occlusions
+    elif mask is None:
+        occlusions = pipeline.detect(rgb, pipeline.locate(rgb, boxes, landmarks))
+    else:
+        rgb = _blanked(rgb, mask)
+        faces = pipeline.locate(rgb, boxes, landmarks)
+        occlusions = [Occlusion(face, surround(face, rgb.shape)) for face in faces]
+    plans = plan_holes(frame, occlusions, choices.select, choices.remove)
+    if mask is not None:
+        plans = _following(mask, plans, pipeline.model, blanked=detection is None)
 
     restored = np.array(photo.pixels, order="C")
-    changed = np.zeros(rgb.shape[:2], bool)
-    errors: list[Errors] = []
-    for face in reversed(wanted):  # the largest is nearest, so it is painted last
-        region = face.hole(hole)
-        points = fit_shape(model, method, face.shape, guidance)
-        mended = mend(model, method, guidance, rgb[face.box], points, region)
-        box = regions.within(face.box, mended.box)
-        paint(restored[box], mended.rgb, mended.filled)
-        np.copyto(changed[box], True, where=mended.filled)
-        errors.append((box, mended.filled, mended.error))
-    if hole is not None and (rest := hole > changed).any():  # no face has filled this
-        box = regions.box_of(rest, margin=2)
-        paint(restored[box], inpaint(as_rgb8(restored[box]), rest[box]), rest[box])
-        changed[box] |= rest[box]
-        errors.append((box, rest[box], SMOOTH_FILL_ERROR))
+    guides = reference_photos.by_face(references, frame, plans)
+    errors = [_paint(restored, patch) for patch in pipeline.mend(rgb, plans, guides, seed)]
+    changed = union(((plan.box, plan.hole.wanted) for plan in plans), rgb.shape)
+    if mask is None:
+        mask = union(((plan.box, plan.removed) for plan in plans), rgb.shape)
+    else:
+        if (rest := mask > changed).any():  # no face has filled this
+            errors.append(_paint(restored, _smooth_patch(restored, rest)))
+        mask, changed = mask.copy(), mask.copy()
     return Result(
-        mask=_union(found, rgb.shape) if hole is None else hole.copy(),
-        faces=[face.report("skipped" if why else "restored", why) for face, why in found],
-        image=restored,
+        mask=mask,
+        faces=[describe(plan, "restored") for plan in plans],
         changed=changed,
+        image=restored,
         original=photo,
-        _errors=errors if model.refined and method.seamless else None,
+        _errors=errors if pipeline.method.filler(pipeline.model).estimates_error else None,
+        _findings=replace(choices, occlusions=occlusions),
     )
 
 
-def _model(model: Model | None) -> Model:
+def _pipeline(model: Model | None, method: str | Method) -> Pipeline:
+    method = resolve(method)
     if model is not None and not isinstance(model, Model):
         raise OptionError(f"model must be a Model, as from Model.load(path), not {model!r}")
-    return model or Model.bundled()
+    return Pipeline(model or Model.bundled(), method)
 
 
-def _survey(
-    rgb: NDArray,
-    hole: NDArray | None,
-    method: Method,
-    model: Model,
-    select: Selection,
-    boxes: ArrayLike | None,
-    landmarks: Landmarks | None,
-) -> list[tuple[Occlusion, str | None]]:
-    """Each face's occlusion, and the reason to skip it if there is one."""
-    subjects = find_subjects(rgb, model, boxes, landmarks)
-    chosen = selected(select, len(subjects))
-    return [
-        (
-            occlusion.detected(rgb, model, method, subject, subjects)
-            if hole is None
-            else occlusion.given(hole, subject, subjects),
-            occlusion.too_turned(subject) if index in chosen else "not selected",
-        )
-        for index, subject in enumerate(subjects)
-    ]
-
-
-def _union(found: list[tuple[Occlusion, str | None]], shape: tuple) -> NDArray:
-    mask = np.zeros(shape[:2], bool)
-    for face, why in found:
-        if not why:
-            np.copyto(mask[face.box], True, where=face.hidden)
-    return mask
-
-
-def _guidance(
-    model: Model, references: Sequence[Any] | None, seed: int | None, n_faces: int
-) -> Guidance:
+def _check_seed(seed: int | None) -> None:
     if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
         raise OptionError(f"seed must be a whole number from 0 up, not {seed!r}")
-    if references is None:
-        references = []
-    elif not isinstance(references, list | tuple):
-        references = [references]
-    if references and n_faces > 1:
+
+
+def _choices(
+    detection: Detection | None, select: Selection | None, remove: str | Iterable[str] | None
+) -> Findings:
+    """The detection's findings and choices, or the defaults, with the caller's choices on top."""
+    if detection is not None and not isinstance(detection, Detection):
+        raise OptionError(f"detection must come from detect(), not be a {type(detection).__name__}")
+    earlier = detection._findings if detection else Findings()
+    return Findings(
+        earlier.occlusions,
+        earlier.select if select is None else select,
+        earlier.remove if remove is None else removal(remove),
+    )
+
+
+def _check_detection(
+    detection: Detection, rgb: NDArray, model: Model, boxes: Any, landmarks: Any
+) -> None:
+    if boxes is not None or landmarks is not None:
+        raise OptionError("a detection has its faces: give boxes or landmarks to detect() instead")
+    (height, width), (rows, columns) = rgb.shape[:2], detection.mask.shape
+    if (height, width) != (rows, columns):
         raise OptionError(
-            f"references show one person, and {n_faces} faces are to be filled: "
-            "choose one with select= or --select"
+            f"the detection is of a photo of {columns} x {rows}, and this one is {width} x "
+            f"{height}: call detect() on this photo"
         )
-    return Guidance(tuple(_reference(model, r, i) for i, r in enumerate(references)), seed)
+    if any(len(face.landmarks) != len(model.frame.mean_shape) for face in detection.faces):
+        raise OptionError("the detection was made with another model: give detect() this one")
 
 
-def _reference(model: Model, source: Any, index: int) -> Reference:
-    """A photo's largest face; or, for a (photo, landmarks) pair, the face at those landmarks."""
-    source, landmarks = source if isinstance(source, tuple) else (source, None)
-    rgb = as_rgb8(read_photo(source).pixels)
-    subjects = find_subjects(rgb, model, landmarks=landmarks)
-    if not subjects:
-        name = source if isinstance(source, str | os.PathLike) else index
-        raise NoFaceError(f"no face found in reference {name}: use a clear photo of the person")
-    return Reference(rgb, subjects[0].landmarks)
+def _blanked(rgb: NDArray, mask: NDArray) -> NDArray:
+    """So that what lies under a given mask has no effect."""
+    if mask.any():
+        rgb, box = rgb.copy(), regions.box_of(mask)
+        rgb[box][mask[box]] = BLANK
+    return rgb
+
+
+def _following(mask: NDArray, plans: list[Plan], model: Model, blanked: bool) -> list[Plan]:
+    if mask.any() and not plans:
+        raise MaskWithoutFaceError(
+            "no face found around the mask: pass boxes=[(x, y, width, height)] or --box X,Y,W,H"
+        )
+    plans = follow_mask(model.frame, plans, mask)
+    return unknown_under(plans, mask) if blanked else plans
+
+
+def _smooth_patch(pixels: NDArray, hole: NDArray) -> Patch:
+    box = regions.box_of(hole, margin=2)
+    return Patch(box, hole[box], inpaint(as_rgb8(pixels[box]), hole[box]), SMOOTH_FILL_ERROR)
+
+
+def _paint(pixels: NDArray, patch: Patch) -> Errors:
+    paint(pixels[patch.box], patch.rgb, patch.changed)
+    return patch.box, patch.changed, patch.error

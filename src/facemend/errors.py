@@ -42,6 +42,14 @@ class OptionError(FacemendError):
     """An option is unknown or out of range."""
 
 
+class MaskWithoutFaceError(NoFaceError):
+    """A mask was given, and no face was found around it."""
+
+
+class AmbiguousReferenceError(OptionError):
+    """References of one person were given, and several faces are to be filled."""
+
+
 class TrainingError(FacemendError):
     """The photos given cannot make a model."""
 

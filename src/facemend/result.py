@@ -10,9 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from facemend.detection.kinds import Removal
+from facemend.detection.occlusion import Occlusion
 from facemend.files.comparison import side_by_side
 from facemend.files.photos import Photo, write_photo
 from facemend.geometry.regions import Box
+from facemend.plan import Selection
 
 Status = Literal["restored", "occluded", "clean", "skipped"]
 Errors = tuple[Box, NDArray, Any]  # where in the picture, what was filled there, and its error
@@ -23,7 +26,8 @@ class Face:
     """One face, in the upright picture's pixels.
 
     `status` is restored (occluded, from `detect`), clean, or skipped with a `reason`. `regions`
-    gives the hidden share of left_eye, right_eye (the picture's left and right), nose and mouth.
+    gives the hidden share of left_eye, right_eye (the picture's left and right), nose and mouth,
+    and `occluders` the share of the face under each kind that was found.
     """
 
     box: tuple[float, float, float, float]  # x, y, width, height
@@ -34,14 +38,32 @@ class Face:
     visible: NDArray = field(repr=False)  # N booleans
     occluded_fraction: float
     regions: Mapping[str, float]
+    occluders: Mapping[str, float] = field(default_factory=dict)
+    removed: tuple[str, ...] = ()  # the kinds that are taken off, in whole or in part
+    yaw: float | None = None  # degrees, toward the picture's right
+    roll: float | None = None  # degrees, clockwise
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a detection keeps for `restore`: all that it found, and the choices made among that."""
+
+    occlusions: Sequence[Occlusion] = ()
+    select: Selection = "all"
+    remove: Removal = "auto"
 
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """The faces, largest first, and the H x W mask that is True where something hides one."""
+    """The faces, largest first, and two H x W masks.
+
+    `mask` is the occluders to remove, and `changed` the pixels that `restore` changes for that.
+    """
 
     mask: NDArray = field(repr=False)
     faces: list[Face]
+    changed: NDArray = field(repr=False)
+    _findings: Findings = field(default=Findings(), repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +71,6 @@ class Result(Detection):
     """The restored `image`, which equals `original.pixels` wherever `changed` is False."""
 
     image: NDArray = field(repr=False)
-    changed: NDArray = field(repr=False)
     original: Photo = field(repr=False)
     _errors: Sequence[Errors] | None = field(default=(), repr=False)
 

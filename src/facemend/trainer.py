@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facemend import occlusion
+from facemend.detection import network
 from facemend.errors import FacemendError, LandmarkError, NoFaceError, OptionError, TrainingError
 from facemend.files.folders import find_photos
 from facemend.files.landmarks import read_landmarks
 from facemend.files.photos import read_photo
-from facemend.locate.parser import find_faces
-from facemend.methods.detection import find_hidden
+from facemend.locate.face import LocatedFace
+from facemend.locate.given import MIN_FACE, forms_face
+from facemend.locate.landmarker import find_faces
 from facemend.model.fit import fingerprint, fit_model
 from facemend.model.model import Model
 from facemend.pixels import as_rgb8
-from facemend.subjects import MIN_FACE, Subject, forms_face
 
 Progress = Callable[[str, int, int], None]
 
@@ -148,15 +148,14 @@ def _examine(name: str, source: Any, marks: Any, aligned: bool) -> _Candidate:
 
 
 def _find_clean_face(rgb: NDArray) -> NDArray:
-    subject = max(map(Subject.seen, find_faces(rgb)), key=lambda face: face.size, default=None)
-    if subject is None:
+    face = max(map(LocatedFace.of, find_faces(rgb)), key=lambda face: face.size, default=None)
+    if face is None:
         raise NoFaceError("no face found")
-    if why := occlusion.too_turned(subject):
+    if why := face.too_turned():
         raise TrainingError(f"the face is {why}")
-    cut = find_hidden(rgb, subject.sighted(rgb))
-    if cut and cut[1].sum() > MAX_HIDDEN * subject.size**2:
+    if network.detect(rgb, face).hidden.sum() > MAX_HIDDEN * face.size**2:
         raise TrainingError("something hides the face")
-    return subject.landmarks
+    return face.landmarks
 
 
 def _checked_points(marks: Any, width: int, height: int) -> NDArray:

@@ -18,9 +18,9 @@ from facemend.api import restore
 from facemend.errors import OptionError
 from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
+from facemend.locate.given import MIN_FACE
 from facemend.pixels import as_rgb8
 from facemend.result import Face
-from facemend.subjects import MIN_FACE
 
 if TYPE_CHECKING:
     from facemend.files.video import FrameCounts

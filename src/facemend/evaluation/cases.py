@@ -7,16 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from facemend import occlusion
 from facemend.evaluation.occluders import Occluder
 from facemend.evaluation.samples import Sample
 from facemend.geometry import regions
+from facemend.locate.face import LocatedFace, Shape
 from facemend.locate.pose import BLANK
-from facemend.methods import shapes
-from facemend.methods.method import Method, Shape
 from facemend.model.model import Model
+from facemend.papers import shapes
 from facemend.pixels import as_rgb8
-from facemend.subjects import Subject, find_subjects
+from facemend.stages import Method
 
 # A given landmark's variance, on a mean shape of side 1: about 0.4% of the face.
 GIVEN_NOISE, UNKNOWN = 1e-5, 1e6
@@ -51,14 +50,10 @@ class Case:
     def face(self) -> NDArray:
         return regions.hull_mask(self.sample.features.outline, self.mask.shape)
 
-    def _shape_of(self, subject: Subject) -> Shape:
-        whole = slice(0, len(self.mask)), slice(0, self.mask.shape[1])
-        return occlusion.Occlusion(subject, whole, self.mask).shape
-
     @cached_property
     def _truth(self) -> Shape | None:
         points = self.sample.landmarks
-        return None if points is None else self._shape_of(Subject.at(points))
+        return None if points is None else LocatedFace.at(points).shape_under(self.mask)
 
     @cached_property
     def landmarks(self) -> NDArray | None:
@@ -78,10 +73,10 @@ class Case:
         """The landmarks as `restore` has them, given the mask."""
         assert self._truth is not None
         blanked = np.where(self.mask[..., None], np.uint8(BLANK), as_rgb8(self.covered))
-        subjects = find_subjects(blanked, self.model, landmarks=self.landmarks)
+        faces = self.model.frame.locate(blanked, landmarks=self.landmarks)
         truth = self._truth.landmarks
-        nearest = min(subjects, key=lambda s: abs(s.landmarks - truth).sum(), default=None)
-        return None if nearest is None else self._shape_of(nearest)
+        nearest = min(faces, key=lambda s: abs(s.landmarks - truth).sum(), default=None)
+        return None if nearest is None else nearest.shape_under(self.mask)
 
     def shape_error(self, method: Method) -> float | None:
         """The mean distance of the hidden landmarks, as `method` places them, from the truth."""

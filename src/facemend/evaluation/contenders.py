@@ -18,10 +18,12 @@ from facemend.evaluation.cases import Case
 from facemend.evaluation.metrics import overlap
 from facemend.files.folders import find_photos
 from facemend.files.photos import read_photo
-from facemend.methods import shapes
-from facemend.methods.method import Method, Shape
+from facemend.locate.face import Shape
 from facemend.model.model import Model
+from facemend.papers import shapes
+from facemend.papers.paper import Paper
 from facemend.pixels import as_rgb8
+from facemend.stages import Method
 
 TELEA_RADIUS = 3  # the value in OpenCV's own examples
 
@@ -30,7 +32,7 @@ Contender = Callable[[Case], Attempt]
 
 
 @dataclass(frozen=True)
-class MeanFace(Method):
+class MeanFace(Paper):
     """The model's mean brightness: what knowing nothing of the person achieves."""
 
     name: ClassVar[str] = "mean face"

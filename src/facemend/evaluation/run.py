@@ -22,10 +22,10 @@ from facemend.files.masks import write_mask
 from facemend.files.photos import Photo, write_photo
 from facemend.geometry.regions import box_around
 from facemend.methods import METHODS, resolve
-from facemend.methods.method import Method
-from facemend.methods.options import check_count
 from facemend.model.model import Model
+from facemend.options import check_count
 from facemend.pixels import as_rgb8
+from facemend.stages import Method
 from facemend.trainer import Progress
 
 Place = str | os.PathLike[str]
@@ -88,7 +88,8 @@ def evaluate(
     for listed in ([kind.name for kind in kinds], [name for name, _ in entries]):
         if repeated := [name for name, count in Counter(listed).items() if count > 1]:
             raise OptionError(f"{repeated[0]} is named twice: leave one out, or rename it")
-    give_landmarks = model.mesh is not None and (give_landmarks or not finds_landmarks(model))
+    has_landmarks = len(model.frame.mean_shape) > 0
+    give_landmarks = has_landmarks and (give_landmarks or not finds_landmarks(model))
 
     def cases() -> Iterator[Case]:
         for done, sample in enumerate(read_samples(folder, paths, model), 1):
@@ -170,7 +171,7 @@ def _notes(scores: list[Score], model: Model, auto: bool, give_landmarks: bool) 
         if auto
         else "Fills were given the true mask. IoU is that of each method's detector, run apart.",
     ]
-    if model.mesh is not None:
+    if len(model.frame.mean_shape):
         how = "given where visible" if give_landmarks else "found on the occluded photo"
         notes.append(f"Landmarks were {how}.")
     photos = {score.photo: score.in_training for score in scores}

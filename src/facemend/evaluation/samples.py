@@ -16,7 +16,6 @@ from facemend.locate import scheme
 from facemend.model.fit import fingerprint
 from facemend.model.model import Model
 from facemend.pixels import as_rgb8
-from facemend.subjects import find_subjects
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Sample:
 
 
 def finds_landmarks(model: Model) -> bool:
-    return model.mesh is not None and len(model.mesh.shape) == scheme.N_POINTS
+    return len(model.frame.mean_shape) == scheme.N_POINTS
 
 
 def read_samples(folder: Path, paths: list[Path], model: Model) -> Iterator[Sample | None]:
@@ -49,16 +48,16 @@ def _read(path: Path, name: str, model: Model) -> Sample:
     pixels = rgb[..., 0].copy() if (rgb == rgb[..., :1]).all() else rgb
     in_training = bool((model.fingerprints == np.uint64(fingerprint(rgb))).any())
     points = None
-    if model.mesh is not None and path.with_suffix(".pts").exists():
+    if len(model.frame.mean_shape) and path.with_suffix(".pts").exists():
         points = read_landmarks(path.with_suffix(".pts"))
         if finds_landmarks(model) and len(points) != scheme.N_POINTS:
             points = None
-    subjects = find_subjects(rgb, model, landmarks=points)
-    if not subjects:
+    faces = model.frame.locate(rgb, landmarks=points)
+    if not faces:
         raise NoFaceError("no face found")
-    if model.mesh is None:
+    if not len(faces[0].landmarks):
         return Sample(name, pixels, None, Features.of_crop(rgb.shape), in_training)
-    points = subjects[0].landmarks
+    points = faces[0].landmarks
     known = len(points) in (68, scheme.N_POINTS)
-    centres = Features.of(points if known else subjects[0].sighted(rgb).landmarks).centres
+    centres = Features.of(points if known else faces[0].read(rgb).landmarks).centres
     return Sample(name, pixels, points, Features(points, centres), in_training)

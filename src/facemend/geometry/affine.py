@@ -51,13 +51,28 @@ def shrink(image: NDArray, scale: float) -> tuple[NDArray, NDArray]:
 
     Together they do not alias, and are several times faster than a general area filter.
     """
-    matrix = resizing(1, 1)
-    while scale <= 0.6 and min(image.shape[:2]) >= 2:
+    factor = shrink_factor(image.shape, scale)
+    for _ in range(factor.bit_length() - 1):
         height, width = image.shape[0] // 2, image.shape[1] // 2
         even = image[: 2 * height, : 2 * width]
         image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
-        matrix, scale = compose(resizing(0.5, 0.5), matrix), 2 * scale
-    return image, matrix
+    return image, resizing(1 / factor, 1 / factor)
+
+
+def shrink_factor(shape: tuple, scale: float) -> int:
+    """The power of two by which `shrink` divides an image of `shape`."""
+    factor = 1
+    while scale * factor <= 0.6 and min(shape[:2]) >= 2 * factor:
+        factor *= 2
+    return factor
+
+
+def enlarge(image: NDArray, factor: int, shape: tuple) -> NDArray:
+    """Back to `shape`, from an image that was shrunk by `factor`."""
+    if factor == 1:
+        return image
+    to_small, flags = resizing(1 / factor, 1 / factor), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, to_small, shape[1::-1], None, flags, cv2.BORDER_REPLICATE)
 
 
 def resample(image: NDArray, matrix: NDArray, size: tuple[int, int], outside: float) -> NDArray:

@@ -32,6 +32,24 @@ def corner(box: Box) -> NDArray:
     return np.array([box[1].start, box[0].start])
 
 
+def shape_of(box: Box) -> tuple[int, int]:
+    return box[0].stop - box[0].start, box[1].stop - box[1].start
+
+
+def moved(mask: NDArray, box: Box, new_box: Box) -> NDArray:
+    """`mask`, which covers `box` of a picture, as a mask of `new_box`."""
+    result = np.zeros(shape_of(new_box), bool)
+    low = np.maximum(corner(box), corner(new_box))
+    high = np.maximum([min(a.stop, b.stop) for a, b in zip(box, new_box)][::-1], low)
+
+    def shared(outer: Box) -> Box:
+        (left, top), (right, bottom) = low - corner(outer), high - corner(outer)
+        return slice(top, bottom), slice(left, right)
+
+    result[shared(new_box)] = mask[shared(box)]
+    return result
+
+
 def hull_mask(points: NDArray, shape: tuple) -> NDArray:
     hull = cv2.convexHull(points.round().astype(np.int32))
     return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), hull, 1).view(bool)

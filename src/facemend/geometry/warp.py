@@ -96,22 +96,6 @@ class Warp:
         return where, where[..., 0] > _NOWHERE
 
 
-class NoWarp:
-    """`Warp` for a picture that is its own frame."""
-
-    zoom = 1.0
-
-    def box(self, shape: tuple) -> Box:
-        return slice(0, shape[0]), slice(0, shape[1])
-
-    def to_frame(self, image: NDArray, hidden: NDArray | None = None) -> tuple[NDArray, NDArray]:
-        return image, np.zeros(image.shape[:2], bool) if hidden is None else hidden
-
-    def from_frame(self, box: Box, step: int = 1) -> tuple[NDArray, NDArray]:
-        where = np.dstack(list(np.mgrid[box][::-1])).astype(np.float32)
-        return where, np.ones(where.shape[:2], bool)
-
-
 def sample(frame: NDArray, where: NDArray) -> NDArray:
     """The values of `frame` at the places that `from_frame` gave."""
     return cv2.remap(frame, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from facemend.geometry import affine
 from facemend.locate.pose import BLANK, Pose
-from facemend.model.networks import network
+from facemend.networks import network
 
 STRIDE, UNIT = 8, 32.0  # of the network's cells, and the face size that it writes as 0
 SIZES = 15, 76  # the face sizes that one pass finds

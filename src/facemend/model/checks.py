@@ -1,20 +1,18 @@
 """Whether the arrays of a model file fit together. The kernels index them unchecked."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from facemend.model.texture import REFINED_SIDE, chroma_shape, detail_patch_size
-
-if TYPE_CHECKING:
-    from facemend.geometry.mesh import Mesh
-    from facemend.model.model import Model
-    from facemend.subspace.pca import Subspace
+from facemend.frame.texture import chroma_shape, detail_patch_size
+from facemend.geometry.mesh import Mesh
+from facemend.model.parts import Parts
+from facemend.subspace.pca import Subspace
 
 _LARGEST = 1e12  # no statistic of 8-bit pictures comes near it, and its square fits float32
 
 
-def check_model(model: "Model") -> None:
+def check_model(model: Parts) -> None:
     """Raise ValueError, naming the first array that is out of place."""
     size = _check_array("luma.mean", model.luma.mean, np.float32, (None, None))
     _check_subspace("luma", model.luma, size)
@@ -22,13 +20,11 @@ def check_model(model: "Model") -> None:
     _check_subspace("red", model.red, chroma_shape(size))
     if np.ndim(model.fingerprints) != 1 or model.fingerprints.dtype != np.uint64:
         raise ValueError("fingerprints must be a list of uint64")
-    if not isinstance(model.refined, bool):
-        raise ValueError("refined must be one boolean")
-    detail_size = (REFINED_SIDE, REFINED_SIDE) if model.refined else size
+    detail_size = (model.refiner.side,) * 2 if model.refiner else size
     if (model.labels.shape, model.detail.shape) != (size, detail_size):
         raise ValueError(f"labels must be for a frame of {size}, and detail for {detail_size}")
     model.detail.check_patch_size(detail_patch_size(model.detail.shape))
-    if model.mesh is None and model.shape is None and not model.refined:
+    if model.mesh is None and model.shape is None and not model.refiner:
         return
     if model.mesh is None or model.shape is None:
         raise ValueError(f"it has no '{'mesh' if model.mesh is None else 'shape'}'")
@@ -50,7 +46,7 @@ def _check_array(name: str, array: Any, dtype: type, shape: tuple) -> tuple:
     return found
 
 
-def _check_subspace(name: str, subspace: "Subspace", shape: tuple) -> None:
+def _check_subspace(name: str, subspace: Subspace, shape: tuple) -> None:
     _check_array(f"{name}.mean", subspace.mean, np.float32, shape)
     (rank,) = _check_array(f"{name}.variances", subspace.variances, np.float32, (None,))
     _check_array(f"{name}.basis", subspace.basis, np.float32, (rank, subspace.mean.size))
@@ -61,7 +57,7 @@ def _check_subspace(name: str, subspace: "Subspace", shape: tuple) -> None:
         raise ValueError(f"{name}.variances must be above 0")
 
 
-def _check_mesh(mesh: "Mesh") -> int:
+def _check_mesh(mesh: Mesh) -> int:
     """Return the number of landmarks."""
     n_vertices, _ = _check_array("mesh.vertices", mesh.vertices, np.float64, (None, 2))
     _, n_points = _check_array("mesh.extension", mesh.extension, np.float64, (n_vertices, None))

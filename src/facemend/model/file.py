@@ -6,7 +6,7 @@ import typing
 import zipfile
 import zlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from facemend.errors import ModelError
 from facemend.files.atomic import write_atomically
 from facemend.model.checks import check_model
+from facemend.model.parts import REFINER, Parts
 from facemend.mrf.codebook import Codebook
 
-if TYPE_CHECKING:
-    from facemend.model.model import Model
+AnyParts = TypeVar("AnyParts", bound=Parts)
 
 FORMAT_VERSION = 1
 _HALVED_FROM = 100_000  # a basis with more values than this is stored in float16
@@ -61,14 +61,15 @@ def _build(kind: Any, arrays: dict[str, NDArray], prefix: str = "") -> Any:
     return kind(**values)
 
 
-def write(path: Path, model: "Model", *, overwrite: bool) -> None:
+def write(path: Path, model: Parts, *, overwrite: bool) -> None:
     # The version goes last, so that a listing cut short cannot pass for a model with no mesh.
-    arrays: dict[str, Any] = {**_flatten(model), "format_version": FORMAT_VERSION}
+    arrays: dict[str, Any] = _flatten(dataclasses.replace(model, refiner=None))
+    arrays |= {"refined": model.refiner is not None, "format_version": FORMAT_VERSION}
     with write_atomically(path, overwrite=overwrite, error=ModelError) as stream:
         np.savez(stream, **arrays)
 
 
-def read(path: Path, kind: type["Model"]) -> "Model":
+def read(path: Path, kind: type[AnyParts]) -> AnyParts:
     try:
         stream = path.open("rb")
     except OSError as error:
@@ -81,7 +82,10 @@ def read(path: Path, kind: type["Model"]) -> "Model":
             raise ValueError("it has no format version")
         if version > FORMAT_VERSION:
             raise ModelError(f"{path} has format version {version}: upgrade facemend to open it")
-        model = _build(kind, arrays)
+        refined = arrays.get("refined")
+        if refined is None or refined.shape or refined.dtype != bool:
+            raise ValueError("refined must be one boolean")
+        model = dataclasses.replace(_build(kind, arrays), refiner=REFINER if refined else None)
         check_model(model)
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.frame import texture
+from facemend.frame.mesh import MeshFrame
 from facemend.geometry import affine
 from facemend.geometry.mesh import Mesh
-from facemend.geometry.warp import Warp
-from facemend.model import texture
-from facemend.model.model import Model, exposure
-from facemend.model.texture import REFINED_SIDE
+from facemend.model.model import Model
+from facemend.model.parts import Refiner
 from facemend.mrf.codebook import Codebook
 from facemend.subspace.pca import Subspace
 
@@ -37,7 +37,11 @@ def mean_shape(shapes: NDArray) -> NDArray:
 
 
 def fit_model(
-    images: Iterable[NDArray], shapes: NDArray | None, *, keep_faces: bool, refined: bool = False
+    images: Iterable[NDArray],
+    shapes: NDArray | None,
+    *,
+    keep_faces: bool,
+    refiner: Refiner | None = None,
 ) -> Model:
     """A model of `images` (RGB, uint8), which are read once, one at a time.
 
@@ -48,20 +52,22 @@ def fit_model(
         # At full rank every training face is a sum of components, and so in effect is kept.
         return Subspace.fit(samples, max_rank if keep_faces else min(max_rank, len(samples) // 2))
 
-    mesh = shape = None
+    mesh = shape = frame = None
     if shapes is not None:
         mesh = Mesh.around(mean_shape(shapes))
         aligned = np.array([affine.apply(mesh.align(points), points) for points in shapes])
         shape = Subspace.fit(aligned, SHAPE_RANK)
+        frame = MeshFrame(mesh, shape)
     lumas, chromas, details, fingerprints = [], [], [], []
     for index, image in enumerate(images):
         fingerprints.append(fingerprint(image))
-        size, beyond = image.shape[:2], np.zeros(image.shape[:2], bool)
-        if mesh is not None and shapes is not None:
-            warp = Warp.onto(mesh, shapes[index], REFINED_SIDE if refined else SIDE)
+        if frame and shapes is not None:
+            warp = frame.warp(shapes[index], refiner.side if refiner else SIDE)
             size, (image, beyond) = (SIDE, SIDE), warp.to_frame(image)
-        planes = texture.to_planes(image)
-        planes /= exposure(mesh, planes, beyond)
+            planes = texture.to_planes(image)
+            planes /= frame.exposure(planes, beyond)
+        else:
+            size, planes = image.shape[:2], texture.to_planes(image)
         lumas.append(_stored(planes[..., 0], size))
         chromas.append(_stored(planes[..., 1:], texture.chroma_shape(size)))
         details.append(texture.fine_contrast(planes[..., 0]).astype(np.float16))
@@ -77,15 +83,15 @@ def fit_model(
             detail, n_labels=N_LABELS, stride=patch, max_patch_size=patch, restore_contrast=True
         )
     return Model(
-        subspace(luma, ALIGNED_RANK if mesh is None else LUMA_RANK),
+        subspace(luma, ALIGNED_RANK if shapes is None else LUMA_RANK),
         subspace(chroma[..., 0], CHROMA_RANK),
         subspace(chroma[..., 1], CHROMA_RANK),
         labels,
         detail_labels,
         np.array(fingerprints, np.uint64),
-        refined,
         mesh,
         shape,
+        refiner,
     )
 
 

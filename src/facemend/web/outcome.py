@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facemend.errors import FacemendError
+from facemend.errors import AmbiguousReferenceError, FacemendError, MaskWithoutFaceError
 from facemend.files.masks import write_mask
 from facemend.geometry.regions import Box
 from facemend.result import Face, Result
@@ -82,9 +82,9 @@ def _describe(index: int, face: Face) -> str:
 
 def _in_the_pages_terms(error: FacemendError) -> str:
     """The library's advice names keywords and flags, where the page has controls."""
-    cause, _, advice = str(error).partition(": ")
-    if "--select" in advice:
+    cause = str(error).partition(": ")[0]
+    if isinstance(error, AmbiguousReferenceError):
         return f"{cause}: choose one under Face."
-    if "--box" in advice:
+    if isinstance(error, MaskWithoutFaceError):
         return f"{cause}: erase some of it."
     return str(error)

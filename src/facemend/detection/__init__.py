@@ -1,0 +1,1 @@
+"""What hides each face, and the hole that is to be filled."""

@@ -1,0 +1,54 @@
+"""The caller's reference photos, read and matched to the faces."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from facemend.errors import AmbiguousReferenceError, NoFaceError, OptionError
+from facemend.files.photos import read_photo
+from facemend.fill.filler import Reference
+from facemend.frame.frame import Frame
+from facemend.pixels import as_rgb8
+from facemend.plan import Plan
+
+
+def by_face(references: Any, frame: Frame, plans: list[Plan]) -> dict[int, tuple[Reference, ...]]:
+    """`references=` as each face's own. A plain list is of the one face that is to be filled."""
+    if not isinstance(references, Mapping):
+        to_fill = [index for index, plan in enumerate(plans) if plan.hole.wanted.any()]
+        if _listed(references) and len(to_fill) > 1:
+            raise AmbiguousReferenceError(
+                f"references show one person, and {len(to_fill)} faces are to be filled: "
+                "choose one with select= or --select"
+            )
+        references = {to_fill[0] if to_fill else 0: references}
+    for index in references:
+        if not isinstance(index, int | np.integer) or index < 0:
+            raise OptionError(f"the keys of references must be face indices, not {index!r}")
+        if plans and index >= len(plans):
+            raise OptionError(
+                f"references are for face {index}, and this photo has faces 0 to {len(plans) - 1}"
+            )
+    return {
+        int(index): tuple(_read(frame, photo, n) for n, photo in enumerate(_listed(photos)))
+        for index, photos in references.items()
+    }
+
+
+def _listed(photos: Any) -> list[Any]:
+    if photos is None:
+        return []
+    return list(photos) if isinstance(photos, list | tuple) else [photos]
+
+
+def _read(frame: Frame, source: Any, number: int) -> Reference:
+    """A photo's largest face; or, for a (photo, landmarks) pair, the face at those landmarks."""
+    source, landmarks = source if isinstance(source, tuple) else (source, None)
+    rgb = as_rgb8(read_photo(source).pixels)
+    faces = frame.locate(rgb, landmarks=landmarks)
+    if not faces:
+        name = source if isinstance(source, str | os.PathLike) else number
+        raise NoFaceError(f"no face found in reference {name}: use a clear photo of the person")
+    return Reference(rgb, faces[0].landmarks)
