@@ -46,7 +46,7 @@ def run(data: Path, n_frames: int = 5 * N_FRAMES) -> list[Row]:
         marks = [time.perf_counter()]
         restore_video(clip, Path(name, "restored.mp4"))
         marks.append(time.perf_counter())
-        edit_video(clip, Path(name, "plain.mov"), lambda frame: (frame, nowhere))
+        edit_video(clip, Path(name, "plain.mov"), lambda frames: ((f, nowhere) for f in frames))
         marks.append(time.perf_counter())
     our_ms, peer_ms = 1000 * np.diff(marks) / n_frames
     return [("A 720p video frame with one face", "PyAV decode and encode", our_ms, peer_ms)]

@@ -7,6 +7,7 @@ face's last output is carried along by optical flow and mixed into the new fill.
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,7 @@ from facemend.pixels import as_rgb8
 from facemend.result import Face
 
 if TYPE_CHECKING:
-    from facemend.files.video import FrameCounts
+    from facemend.files.video import Rewritten
 
 MEMORY = 0.8  # the old fill's share of the new: it settles in a sixth of a second at 30 a second
 HOLD_FRAMES = 6  # how long a fill outlasts a detector that lost sight of its occluder
@@ -42,7 +43,7 @@ def restore_video(
     overwrite: bool = False,
     on_frame: Callable[[int, int], None] | None = None,
     **options: Any,
-) -> "FrameCounts":
+) -> "Rewritten":
     """Restore the video `source` into `path`, keeping its sound, timing and rotation.
 
     `options` are `restore`'s method, model, select (all or largest), references and seed.
@@ -51,7 +52,8 @@ def restore_video(
     from facemend.files.video import edit_video
 
     restorer = SteadyRestorer(**options)
-    return edit_video(Path(source), Path(path), restorer, overwrite=overwrite, on_frame=on_frame)
+    edit = partial(map, restorer)
+    return edit_video(Path(source), Path(path), edit, overwrite=overwrite, on_frame=on_frame)
 
 
 class SteadyRestorer:

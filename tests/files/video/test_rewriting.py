@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from facemend.errors import MissingExtraError, PhotoError
-from facemend.files.video import edit_video
+from facemend.files import video as video_files
 
 UNEVEN_TIMES = [0, 40, 70, 130, 150, 200, 290, 330]  # milliseconds
 BLOCK = np.s_[16:32, 16:48]
@@ -51,6 +51,10 @@ def film(
             writer.mux(video.encode(frame))
         writer.mux(video.encode())
     return path
+
+
+def edit_video(source, path, edit_frame, **options):
+    return video_files.edit_video(source, path, lambda frames: map(edit_frame, frames), **options)
 
 
 def paint(frame):
@@ -200,6 +204,7 @@ def test_a_playlist_is_not_followed(tmp_path, rgb):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    monkeypatch.delitem(sys.modules, "facemend.files.video")
+    for name in [name for name in sys.modules if name.startswith("facemend.files.video")]:
+        monkeypatch.delitem(sys.modules, name)
     with pytest.raises(MissingExtraError, match=r"\[video\]"):
         importlib.import_module("facemend.files.video")
