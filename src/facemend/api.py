@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facemend import references as reference_photos
+from facemend.channels import Channels, read_as_rgb, reordered
 from facemend.detection.kinds import removal
 from facemend.detection.occlusion import Occlusion, surround
 from facemend.errors import MaskWithoutFaceError, OptionError
 from facemend.files.masks import read_mask
-from facemend.files.photos import read_photo
 from facemend.geometry import regions
 from facemend.geometry.membrane import inpaint
 from facemend.locate.given import Landmarks
@@ -40,17 +40,21 @@ def detect(
     remove: str | Iterable[str] = "auto",
     boxes: ArrayLike | None = None,
     landmarks: Landmarks | None = None,
+    channels: Channels = "rgb",
 ) -> Detection:
     """Find the faces in `image` and what hides them. The arguments are those of `restore`."""
     pipeline, kinds = _pipeline(model, method), removal(remove)
-    rgb = as_rgb8(read_photo(image).pixels)
+    photo = read_as_rgb(image, channels)
+    rgb = as_rgb8(photo.pixels)
     occlusions = pipeline.detect(rgb, pipeline.locate(rgb, boxes, landmarks))
     plans = plan_holes(pipeline.model.frame, occlusions, select, kinds)
     return Detection(
         mask=union(((plan.box, plan.removed) for plan in plans), rgb.shape),
         faces=[describe(plan, "occluded") for plan in plans],
         changed=union(((plan.box, plan.hole.wanted) for plan in plans), rgb.shape),
+        original=photo,
         _findings=Findings(occlusions, select, kinds),
+        _channels=channels,
     )
 
 
@@ -68,12 +72,14 @@ def restore(
     landmarks: Landmarks | None = None,
     references: Sequence[Any] | Mapping[int, Any] | None = None,
     seed: int | None = None,
+    channels: Channels = "rgb",
 ) -> Result:
     """Fill in what hides each face. The fill is a statistical guess and cannot identify anyone.
 
     Args:
-        image: A grey or RGB(A) array (uint8, uint16, or float from 0 to 1), PIL image or path.
-        mask: What to fill (True or white is hidden), as an array, PIL image or path. It is filled
+        image: A grey or RGB(A) array (uint8, uint16, or float from 0 to 1), anything with
+            `__array__`, a PIL image, a path, a file's bytes or a binary file.
+        mask: What to fill (True or white is hidden), in any of those forms. It is filled
             in full, and nothing else changes. Without it, occluders are detected.
         detection: From `detect` on this image, so that nothing is searched for again. Its `select`
             and `remove` hold unless they are given here.
@@ -83,9 +89,10 @@ def restore(
         remove: "auto" (the default), "all", or kinds: sunglasses, spectacles, mask, hand, object
             and mark.
         boxes: x, y, width, height for each face, instead of finding them.
-        landmarks: N x 2 points for each face, or a .pts file, instead of finding them.
+        landmarks: 5, 68 or 84 x 2 points for each face, or a .pts file, instead of finding them.
         references: Clean photos of the one person to be filled, or a dict of them by face index.
         seed: Gives another plausible fill for each value. None gives the likeliest.
+        channels: "rgb", or "bgr" if arrays are in OpenCV's order. The result is in that order.
 
     Example:
         >>> import facemend, skimage.data
@@ -94,7 +101,7 @@ def restore(
         >>> facemend.restore(photo).faces[0].status
         'restored'
     """
-    pipeline, photo = _pipeline(model, method), read_photo(image)
+    pipeline, photo = _pipeline(model, method), read_as_rgb(image, channels)
     frame, rgb = pipeline.model.frame, as_rgb8(photo.pixels)
     _check_seed(seed)
     choices = _choices(detection, select, remove)
@@ -115,7 +122,7 @@ def restore(
         plans = _following(mask, plans, pipeline.model, blanked=detection is None)
 
     restored = np.array(photo.pixels, order="C")
-    guides = reference_photos.by_face(references, frame, plans)
+    guides = reference_photos.by_face(references, frame, plans, channels)
     errors = [_paint(restored, patch) for patch in pipeline.mend(rgb, plans, guides, seed)]
     changed = union(((plan.box, plan.hole.wanted) for plan in plans), rgb.shape)
     if mask is None:
@@ -128,10 +135,11 @@ def restore(
         mask=mask,
         faces=[describe(plan, "restored") for plan in plans],
         changed=changed,
-        image=restored,
+        image=reordered(restored, channels),
         original=photo,
         _errors=errors if pipeline.method.filler(pipeline.model).estimates_error else None,
         _findings=replace(choices, occlusions=occlusions),
+        _channels=channels,
     )
 
 

@@ -1,20 +1,22 @@
 """The caller's reference photos, read and matched to the faces."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from facemend.channels import Channels, read_as_rgb
 from facemend.errors import AmbiguousReferenceError, NoFaceError, OptionError
-from facemend.files.photos import read_photo
+from facemend.files.decoding import name_of
 from facemend.fill.filler import Reference
 from facemend.frame.frame import Frame
 from facemend.pixels import as_rgb8
 from facemend.plan import Plan
 
 
-def by_face(references: Any, frame: Frame, plans: list[Plan]) -> dict[int, tuple[Reference, ...]]:
+def by_face(
+    references: Any, frame: Frame, plans: list[Plan], channels: Channels
+) -> dict[int, tuple[Reference, ...]]:
     """`references=` as each face's own. A plain list is of the one face that is to be filled."""
     if not isinstance(references, Mapping):
         to_fill = [index for index, plan in enumerate(plans) if plan.hole.wanted.any()]
@@ -32,7 +34,9 @@ def by_face(references: Any, frame: Frame, plans: list[Plan]) -> dict[int, tuple
                 f"references are for face {index}, and this photo has faces 0 to {len(plans) - 1}"
             )
     return {
-        int(index): tuple(_read(frame, photo, n) for n, photo in enumerate(_listed(photos)))
+        int(index): tuple(
+            _read(frame, photo, n, channels) for n, photo in enumerate(_listed(photos))
+        )
         for index, photos in references.items()
     }
 
@@ -43,12 +47,12 @@ def _listed(photos: Any) -> list[Any]:
     return list(photos) if isinstance(photos, list | tuple) else [photos]
 
 
-def _read(frame: Frame, source: Any, number: int) -> Reference:
+def _read(frame: Frame, source: Any, number: int, channels: Channels) -> Reference:
     """A photo's largest face; or, for a (photo, landmarks) pair, the face at those landmarks."""
     source, landmarks = source if isinstance(source, tuple) else (source, None)
-    rgb = as_rgb8(read_photo(source).pixels)
+    rgb = as_rgb8(read_as_rgb(source, channels).pixels)
     faces = frame.locate(rgb, landmarks=landmarks)
     if not faces:
-        name = source if isinstance(source, str | os.PathLike) else number
+        name = name_of(source, str(number))
         raise NoFaceError(f"no face found in reference {name}: use a clear photo of the person")
     return Reference(rgb, faces[0].landmarks)

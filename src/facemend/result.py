@@ -10,11 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from facemend.channels import Channels, reordered
+from facemend.crops import MAX_SIZE, aligned_crop
 from facemend.detection.kinds import Removal
 from facemend.detection.occlusion import Occlusion
+from facemend.errors import NoFaceError
 from facemend.files.comparison import side_by_side
 from facemend.files.photos import Photo, write_photo
 from facemend.geometry.regions import Box
+from facemend.options import check_count
 from facemend.plan import Selection
 
 Status = Literal["restored", "occluded", "clean", "skipped"]
@@ -63,16 +67,32 @@ class Detection:
     mask: NDArray = field(repr=False)
     faces: list[Face]
     changed: NDArray = field(repr=False)
-    _findings: Findings = field(default=Findings(), repr=False, kw_only=True)
+    original: Photo = field(repr=False)  # always RGB
+    _findings: Findings = field(repr=False)
+    _channels: Channels = field(repr=False)
+
+    def crop(self, face: int = 0, size: int = 112) -> NDArray:
+        """That face on ArcFace's five-point template: `size` x `size` x 3, uint8."""
+        return reordered(self._crop_of(self.original.pixels, face, size), self._channels)
+
+    def _crop_of(self, pixels: NDArray, face: int, size: int) -> NDArray:
+        if not self.faces:
+            raise NoFaceError("no face was found, so there is none to crop")
+        check_count("face", face, 0, len(self.faces) - 1)
+        check_count("size", size, 1, MAX_SIZE)
+        return aligned_crop(pixels, self._findings.occlusions[face].face, int(size))
 
 
 @dataclass(frozen=True, eq=False)
 class Result(Detection):
-    """The restored `image`, which equals `original.pixels` wherever `changed` is False."""
+    """The restored `image`, which equals the input wherever `changed` is False."""
 
     image: NDArray = field(repr=False)
-    original: Photo = field(repr=False)
-    _errors: Sequence[Errors] | None = field(default=(), repr=False)
+    _errors: Sequence[Errors] | None = field(repr=False)
+
+    def crop(self, face: int = 0, size: int = 112) -> NDArray:
+        """That face, as restored, on ArcFace's five-point template: `size` x `size` x 3, uint8."""
+        return self._crop_of(self.image, face, size)
 
     @cached_property
     def uncertainty(self) -> NDArray | None:
@@ -87,11 +107,17 @@ class Result(Detection):
             np.copyto(uncertainty[box], error, where=filled)
         return uncertainty
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the photo as the command does, in the format of `path`, metadata included."""
-        write_photo(path, self.image, self.original, overwrite=overwrite)
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> list[str]:
+        """Write the photo as the command does, in the format of `path`, metadata included.
+
+        Returns the names of what the original's file held and this one does not.
+        """
+        return write_photo(path, self._rgb(), self.original, overwrite=overwrite)
+
+    def _rgb(self) -> NDArray:
+        return reordered(self.image, self._channels)
 
     def _repr_png_(self) -> bytes | None:
         """What a notebook shows: before, mask and after."""
-        panels = side_by_side(self.original.pixels, self.mask, self.image)
+        panels = side_by_side(self.original.pixels, self.mask, self._rgb())
         return Image.fromarray(panels)._repr_png_()

@@ -17,7 +17,7 @@ from facemend.batch.task import Task
 from facemend.errors import FacemendError, NoFaceError, OptionError
 from facemend.files.comparison import side_by_side
 from facemend.files.formats import is_video
-from facemend.files.masks import read_mask, write_mask
+from facemend.files.masks import write_mask
 from facemend.files.photos import Photo, read_photo, write_photo
 from facemend.files.source import Metadata, Source
 from facemend.methods import resolve
@@ -82,7 +82,7 @@ def _run_photo(job: Job, task: Task, options: dict[str, Any]) -> Record:
     if task.command == "detect":
         detection = detect(photo, **options)
         faces, status = detection.faces, "occluded" if detection.mask.any() else "clean"
-        writers: Writers = {"main": partial(write_mask, mask=detection.mask)}
+        writers: Writers = {"main": partial(write_mask, mask=detection.changed)}
     else:
         restore_photo = _restorer(job, photo, options)
         result = restore_photo()
@@ -113,13 +113,7 @@ def _any_skipped(faces: list[Face]) -> bool:
 def _restorer(job: Job, photo: Photo, options: dict[str, Any]) -> Callable[..., Result]:
     if not _is_folder(options.get("mask")):
         return partial(restore, photo, **options)
-    mask = read_mask(job.mask_in(options["mask"]), photo.pixels.shape[:2], allow_empty=True)
-    if mask.any():
-        options = {**options, "mask": mask}
-        return partial(restore, photo, **options)
-    # `detect` writes an empty mask for a clean photo.
-    untouched = Result(mask=mask, faces=[], image=photo.pixels, changed=mask, original=photo)
-    return lambda **_: untouched
+    return partial(restore, photo, **{**options, "mask": job.mask_in(options["mask"])})
 
 
 def _writers(

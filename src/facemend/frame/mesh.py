@@ -40,7 +40,7 @@ class MeshFrame:
         if boxes is not None and landmarks is not None:
             raise OptionError("give boxes or landmarks, not both")
         if landmarks is not None:
-            faces = given.at_landmarks(rgb, landmarks, self.mean_shape)
+            faces = given.at_landmarks(rgb, landmarks, self.shapes)
         elif len(self.mean_shape) != scheme.N_POINTS:
             raise LandmarkError(
                 f"this model has {len(self.mean_shape)} landmarks, and facemend finds its own "
