@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 
 from facemend.model.model import BUNDLED, Model
-from training import faces, finder, parser, refiner, scout, statistics
-from training.studio import Studio
+from training import faces, finder, landmarker, refiner, scout, statistics
+from training.compositor import Compositor
 
-NETWORKS = {"scout": scout, "finder": finder, "parser": parser, "refiner": refiner}
+NETWORKS = {"scout": scout, "finder": finder, "landmarker": landmarker, "refiner": refiner}
 STAGES = "model", *NETWORKS
 
 
@@ -19,7 +19,7 @@ def main() -> None:
         prog="python -m training",
         description="Rebuild the bundled networks and model. Run it again to resume.",
     )
-    arguments.add_argument("data", type=Path, help="a folder with train/ and occluders/")
+    arguments.add_argument("data", type=Path, help="a folder with train/, hands/ and occluders/")
     arguments.add_argument("--work", type=Path, default=Path("runs"), help="for checkpoints")
     arguments.add_argument("--output", type=Path, default=BUNDLED)
     arguments.add_argument("--only", choices=STAGES, action="append", help="build this part alone")
@@ -39,16 +39,15 @@ def main() -> None:
         shutil.copyfile(work / "model.npz", output / "model.npz")
     if set(stages) == {"model"}:
         return
-    if not (work / "studio" / "complete").exists():
-        masks = options.data / "occluders"
-        Studio.build(portraits, masks, seed, options.share).save(work / "studio")
-    studio = Studio.load(work / "studio")
+    if not (work / "compositor" / "complete").exists():
+        Compositor.build(portraits, options.data, seed, options.share).save(work / "compositor")
+    compositor = Compositor.load(work / "compositor")
     for name, recipe in NETWORKS.items():
         if name in stages:
             needs = (Model.load(work / "model.npz"), bare) if recipe is refiner else ()
             steps = round(options.share * recipe.STEPS)
-            network = recipe.train(studio, *needs, work / f"{name}.pt", seed, steps)
-            recipe.save(network, output / f"{name}.onnx", studio)
+            network = recipe.train(compositor, *needs, work / f"{name}.pt", seed, steps)
+            recipe.save(network, output / f"{name}.onnx", compositor)
 
 
 main()

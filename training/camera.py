@@ -35,7 +35,7 @@ def degrade(rng: Generator, image: NDArray) -> NDArray:
     """Low resolution, sharpening, sensor noise and JPEG, each some of the time."""
     side = len(image)
     if (pick := rng.random()) < 0.25:
-        small = round(side * rng.uniform(0.4, 0.9))
+        small = round(side * rng.uniform(0.28, 0.9))
         image = cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA)
     elif pick < 0.55:
         amount = rng.uniform(0.2, 1.2)

@@ -14,7 +14,7 @@ from facemend.locate.finder import SIZES, STRIDE, UNIT
 from facemend.locate.pose import BLANK, Pose
 from training import camera, export, loop
 from training.backbones import MobileNet, conv, doubled, standardised
-from training.studio import Studio
+from training.compositor import Compositor
 
 BATCH, STEPS, RATE = 24, 15000, 3e-3
 SIDE = 128
@@ -36,16 +36,18 @@ class Finder(nn.Module):
         return [self.head(torch.cat([middle, doubled(self.coarse(coarse))], 1))]
 
 
-def _paste(rng: Generator, studio: Studio, scene: np.ndarray, size: float, centre: np.ndarray):
+def _paste(
+    rng: Generator, compositor: Compositor, scene: np.ndarray, size: float, centre: np.ndarray
+):
     """Lay a portrait with a face of `size` at `centre`; return its pose and what it covers."""
-    index = studio.pick(rng)
-    pose = Pose.of(studio.shapes[index])
+    index = compositor.pick(rng)
+    pose = Pose.of(compositor.shapes[index])
     face = 44 if size < 44 else 80
     side = round(face * (2.3 if size < 44 else 1.9))
     view = pose.to_crop(side, face)
     if rng.random() < 0.5:
         view = affine.compose(np.array([[-1, 0, side - 1.0], [0, 1, 0]]), view)
-    shot = studio.shoot(rng, index, view, side, 0.6)
+    shot = compositor.shoot(rng, index, view, side, 0.6)
     image, pose = camera.grade(rng, shot.image, 0.6), Pose.of(shot.points)
     if rng.random() < 0.1:
         image[shot.hidden > 0] = BLANK
@@ -64,16 +66,16 @@ def _paste(rng: Generator, studio: Studio, scene: np.ndarray, size: float, centr
     return Pose.of(affine.apply(place, shot.points))
 
 
-def sample(rng: Generator, studio: Studio) -> tuple:
-    scene, poses = studio.backdrop(rng, SIDE), []
+def sample(rng: Generator, compositor: Compositor) -> tuple:
+    scene, poses = compositor.backdrop(rng, SIDE), []
     if rng.random() < 0.3:
-        scene = studio.decoy(rng, SIDE, rng.uniform(20, 70))
+        scene = compositor.decoy(rng, SIDE, rng.uniform(20, 70))
     elif rng.random() < 0.15:  # parts of a face that is for a coarser level to find
-        index = studio.pick(rng)
+        index = compositor.pick(rng)
         view = Pose(*rng.uniform(60, 196, 2), 1, rng.normal(0, 0.3)).to_crop(
             SIDE, rng.uniform(1.2, 3)
         )
-        shot = studio.shoot(rng, index, view, SIDE, 0.5)
+        shot = compositor.shoot(rng, index, view, SIDE, 0.5)
         scene = np.where(shot.inside[..., None], shot.image, scene)
     else:
         for size in sorted(np.exp(rng.uniform(*np.log(SIZES), rng.choice([0, 1, 2, 3, 4, 4]))))[
@@ -81,7 +83,7 @@ def sample(rng: Generator, studio: Studio) -> tuple:
         ]:
             centre = rng.uniform(0.3 * size, SIDE - 0.3 * size, 2)
             if all(np.hypot(*centre - (p.x, p.y)) > 0.4 * p.size + 0.9 * size for p in poses):
-                poses.append(_paste(rng, studio, scene, size, centre))
+                poses.append(_paste(rng, compositor, scene, size, centre))
     if rng.random() < 0.3:
         scene = camera.relight(rng, scene)
     scene = camera.grade(rng, scene, 0.8)
@@ -111,9 +113,9 @@ def _targets(poses: list[Pose]) -> tuple:
     return target.transpose(2, 0, 1), weight
 
 
-def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
+def train(compositor: Compositor, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
     def losses(network: nn.Module, rng: Generator, _: int) -> dict[str, Tensor]:
-        scene, target, weight = loop.collate([sample(rng, studio) for _ in range(BATCH)])
+        scene, target, weight = loop.collate([sample(rng, compositor) for _ in range(BATCH)])
         (cells,) = loop.forward(network, scene)
         odds, is_face = cells[:, 0], target[:, 0]
         error = F.binary_cross_entropy_with_logits(odds, is_face, weight, reduction="none")
@@ -128,7 +130,7 @@ def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn
     return loop.fit(Finder(), losses, checkpoint, steps=steps, rate=RATE, seed=seed)
 
 
-def save(network: nn.Module, path: Path, _: Studio) -> None:
+def save(network: nn.Module, path: Path, _: Compositor) -> None:
     picture = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
     export.write(network, {"picture": picture}, path, {"picture": {1: "height", 2: "width"}})
     export.halve(path)

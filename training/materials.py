@@ -1,5 +1,6 @@
 """Faceless pictures and surfaces: what occluders are made of, and what is not a face."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,11 +60,16 @@ class Materials:
     surroundings: list[NDArray]  # clothes, hair and scenery cut from the portraits
     skin: list[NDArray]
     cutouts: list[NDArray]
-    hands: list[NDArray]
+    emoji_hands: list[NDArray]
+    hands: list[NDArray]  # photographed, fingers up
     masks: list[NDArray]
+    sunglasses: list[tuple[NDArray, NDArray]]  # cut from a canvas, with its landmarks
 
     @classmethod
-    def gather(cls, portraits: list[Portrait], masks: Path, rng: Generator) -> "Materials":
+    def gather(
+        cls, portraits: list[Portrait], data: Path, rng: Generator, sunglasses: Sequence = ()
+    ) -> "Materials":
+        """`data` has the folders occluders/ and hands/."""
         photos = [np.array(Image.fromarray(getattr(skimage.data, n)()).convert("RGB"))
                   for n in PHOTOS.split()]  # fmt: skip
         surroundings, skin = [], []
@@ -86,7 +92,9 @@ class Materials:
             skin,
             _trimmed(map(Image.open, files)) + _trimmed(_glyph(font, chr(c)) for c in emoji),
             _trimmed(_glyph(font, hand + tone) for hand in HAND_EMOJI for tone in tones),
-            _trimmed(map(Image.open, sorted(masks.glob("*.png")))),
+            _trimmed(map(Image.open, sorted(data.glob("hands/*.webp")))),
+            _trimmed(map(Image.open, sorted(data.glob("occluders/*.png")))),
+            list(sunglasses),
         )
 
     def picture(self, rng: Generator, side: int) -> NDArray:

@@ -21,9 +21,9 @@ from facemend.model.fit import REFINED_SIDE as SIDE
 from facemend.model.model import Model
 from training import camera, export, loop
 from training.backbones import doubled
+from training.compositor import Compositor
 from training.faces import Portrait, mirrored
 from training.muon import Muon
-from training.studio import Studio
 
 BATCH, STEPS, RATE = 12, 18500, 2e-3
 REPLAY_AFTER = 40  # steps
@@ -111,13 +111,15 @@ def source_of(portrait: Portrait) -> tuple[NDArray, NDArray]:
     return image, affine.apply(affine.resizing(scale, scale, left, top), points)
 
 
-def _hole(rng: Generator, studio: Studio, shape: NDArray) -> NDArray:
+def _hole(rng: Generator, compositor: Compositor, shape: NDArray) -> NDArray:
     kinds = rng.choice(_KINDS, 1 + (rng.random() < 0.3), replace=False, p=_SHARES)
-    alpha = np.maximum.reduce([studio.place(rng, kind, shape, SIDE)[..., 3] for kind in kinds])
+    alpha = np.maximum.reduce([compositor.place(rng, kind, shape, SIDE)[..., 3] for kind in kinds])
     return cv2.dilate(alpha, np.ones((rng.integers(1, 7),) * 2, np.uint8)) > 0
 
 
-def sample(rng: Generator, studio: Studio, model: Model, source: tuple[NDArray, NDArray]) -> tuple:
+def sample(
+    rng: Generator, compositor: Compositor, model: Model, source: tuple[NDArray, NDArray]
+) -> tuple:
     image, points = mirrored(*source) if rng.random() < 0.5 else source
     size = Pose.of(points).size
     # Landmarks as wrong as the locating network's, mostly in ways that a face could be.
@@ -132,7 +134,7 @@ def sample(rng: Generator, studio: Studio, model: Model, source: tuple[NDArray, 
     if rng.random() < 0.12:  # a tight crop
         left, top, right, bottom = rng.integers(0, [40, 30, 40, 45])
         beyond[:top] = beyond[SIDE - bottom :] = beyond[:, :left] = beyond[:, SIDE - right :] = True
-    hole = _hole(rng, studio, model.mesh.in_frame(SIDE)[: len(points)])
+    hole = _hole(rng, compositor, model.mesh.in_frame(SIDE)[: len(points)])
     truth, hidden = texture.to_planes(camera.grade(rng, frame, 0.8)), hole | beyond
     truth /= model.exposure(truth, hidden)
     estimate = structure.estimate(model, truth, hidden)
@@ -156,7 +158,7 @@ def _bands(luma: Tensor) -> list[Tensor]:
 
 
 def train(
-    studio: Studio,
+    compositor: Compositor,
     model: Model,
     portraits: list[Portrait],
     checkpoint: Path,
@@ -175,7 +177,7 @@ def train(
     def fresh(step: int) -> list[tuple]:
         rng = np.random.default_rng([seed, step + REPLAY_AFTER])
         picks = rng.choice(len(sources), BATCH // 2, p=chances / chances.sum())
-        return [sample(rng, studio, model, sources[i]) for i in picks]
+        return [sample(rng, compositor, model, sources[i]) for i in picks]
 
     def losses(network: nn.Module, _: Generator, step: int) -> dict[str, Tensor]:
         # Making a sample costs as much as learning from it, so each is used again, flipped.
@@ -208,7 +210,7 @@ def train(
     return loop.fit(network, losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon)
 
 
-def save(network: nn.Module, path: Path, _: Studio) -> None:
+def save(network: nn.Module, path: Path, _: Compositor) -> None:
     inputs = {
         "planes": torch.zeros(1, SIDE, SIDE, 3),
         "hidden": torch.zeros(1, SIDE, SIDE),

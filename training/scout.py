@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from training import export, finder, loop
 from training.backbones import conv, standardised
+from training.compositor import Compositor
 from training.muon import Muon
-from training.studio import Studio
 
 BATCH, STEPS, RATE = 24, 6000, 4e-3
 
@@ -31,9 +31,9 @@ class Scout(nn.Module):
         return [self.head(self.coarse(self.fine(standardised(picture))))[:, 0]]
 
 
-def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
+def train(compositor: Compositor, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
     def losses(network: nn.Module, rng: Generator, _: int) -> dict[str, Tensor]:
-        scene, target, weight = loop.collate([finder.sample(rng, studio) for _ in range(BATCH)])
+        scene, target, weight = loop.collate([finder.sample(rng, compositor) for _ in range(BATCH)])
         (odds,) = loop.forward(network, scene)
         is_face = F.max_pool2d(target[:, 0], 2)
         settled = torch.maximum(is_face, 1 - F.max_pool2d((weight == 0).float(), 2))
@@ -43,9 +43,9 @@ def train(studio: Studio, checkpoint: Path, seed: int, steps: int = STEPS) -> nn
     return loop.fit(Scout(), losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon)
 
 
-def save(network: nn.Module, path: Path, studio: Studio) -> None:
+def save(network: nn.Module, path: Path, compositor: Compositor) -> None:
     rng = np.random.default_rng(0)
-    scenes = [{"picture": finder.sample(rng, studio)[0][None]} for _ in range(64)]
+    scenes = [{"picture": finder.sample(rng, compositor)[0][None]} for _ in range(64)]
     example = {"picture": torch.from_numpy(scenes[0]["picture"])}
     export.write(network, example, path, {"picture": {1: "height", 2: "width"}})
     export.quantise(path, scenes, keep=("/head",))

@@ -51,7 +51,7 @@ class Coverer:
     def __init__(self, data: Path, seed: int = 1) -> None:
         portraits = held_out(data)
         self.rng = np.random.default_rng(seed)
-        self.materials = Materials.gather(portraits, data / "occluders", self.rng)
+        self.materials = Materials.gather(portraits, data, self.rng)
         shapes = np.array([faces.canvas_of(portrait)[1] for portrait in portraits])
         self.shape = occluders.layer_shape(faces.mean_shape(shapes))
 

@@ -50,7 +50,7 @@ def mask(rng: Generator, materials: Materials, shape: NDArray) -> Layer:
     for start, side in ((lower[0], -1), (lower[-1], 1), (lower[10], -1), (lower[-11], 1)):
         if rng.random() < 0.75:
             ear = [SIDE / 2 + side * FACE * rng.uniform(0.47, 0.54), start[1] - rng.uniform(8, 20)]
-            layer.paint(sheet.stroke([start, ear], rng.uniform(1, 2.6)), strap)
+            layer.paint(sheet.stroke([start, ear], rng.uniform(1, 3.2)), strap)
     layer.paint(cover, cloth)
     if rng.random() < 0.3:
         layer.paint(sheet.stroke(outline, rng.uniform(1, 4), True), strap)

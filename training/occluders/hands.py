@@ -1,4 +1,4 @@
-"""Hands: a posed skeleton, fleshed out, lit and covered with real skin."""
+"""Hands: photographed ones, and posed skeletons fleshed out and covered with real skin."""
 
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from facemend.geometry import affine
 from facemend.locate.pose import Pose
-from training.materials import Materials, noise, window
+from training.materials import Materials, colour, noise, window
 from training.occluders import layer as sheet
 from training.occluders.layer import FACE, SIDE, Layer
 
@@ -31,8 +31,56 @@ _PALM = np.array([[-0.3, 0.6], [-0.5, 0.2], [-0.47, -0.45], [0, -0.56], [0.45, -
 def hand(rng: Generator, materials: Materials, shape: NDArray) -> Layer:
     roll = rng.normal(0, 0.9) if rng.random() < 0.8 else rng.uniform(-np.pi, np.pi)
     target = shape[rng.choice([30, 62, 62, 57, 68, 69, 82, 83])] + rng.normal(0, 8, 2)
-    if rng.random() < 0.12:
+    if rng.random() < 0.2:  # resting at the jaw or the temple
+        target = shape[rng.integers(17)] + rng.normal([0, 12], 8)
+    if (pick := rng.random()) < 0.66:
+        return _photographed_hand(rng, materials, target, roll)
+    if pick < 0.7:
         return _emoji_hand(rng, materials, target, roll)
+    return _drawn_hand(rng, materials, target, roll)
+
+
+def _with_forearm(rng: Generator, picture: NDArray) -> NDArray:
+    """`picture` (RGBA, float32) continued below its wrist, at times in a sleeve."""
+    height, width = picture.shape[:2]
+    wrist = height - 5
+    middle = np.average(np.arange(width), weights=picture[wrist, :, 3] + 1e-3)
+    y, x = np.mgrid[: 3 * height, -20 : width + 20].astype(np.float32)
+    beyond = np.maximum(y - wrist, 0)
+    x = middle + (x - middle - rng.normal(0, 0.1) * beyond) / (1 + beyond / 250)
+    y = np.minimum(y, wrist) - 3 * abs(np.sin(beyond / 15))
+    arm = cv2.remap(picture, x.astype(np.float32), y, cv2.INTER_LINEAR)
+    if rng.random() < 0.25:
+        arm[wrist + rng.integers(0, 25) :, :, :3] = colour(rng)
+    return arm
+
+
+def _photographed_hand(rng: Generator, materials: Materials, target: NDArray, roll: float) -> Layer:
+    picture = materials.hands[rng.integers(len(materials.hands))].astype(np.float32)
+    height, width = picture.shape[:2]
+    solid = cv2.erode(np.float32(picture[..., 3] > 200), np.ones((3, 3), np.uint8))[..., None]
+    flesh = np.log(picture[..., :3] + 8)
+
+    def smoothed(sigma: float) -> NDArray:
+        return sheet.blur(flesh * solid, sigma) / (sheet.blur(solid, sigma)[..., None] + 1e-9)
+
+    # The flash left a dark edge and the wall a pale fringe. Neither must become the cue.
+    flesh = np.where(solid > 0, flesh, smoothed(1.5))
+    mean, broad = np.average(flesh, (0, 1), np.broadcast_to(solid + 1e-6, flesh.shape)), smoothed(4)
+    flesh = rng.uniform(0.5, 1.15) * (flesh - broad) + rng.uniform(0.2, 1.1) * (broad - mean)
+    picture[..., :3] = (SKIN * np.exp(flesh)).clip(0, 255)
+    if rng.random() < 0.8:
+        picture, width = _with_forearm(rng, picture), width + 40
+    size = FACE * rng.uniform(0.7, 1.6) / max(height, 75)
+    turn = np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
+    linear = size * turn * [rng.uniform(0.8, 1.3), 1]
+    matrix = np.c_[linear, target - linear @ [width / 2, height * rng.uniform(0.2, 0.65)]]
+    cover, flesh = sheet.cutout(picture.astype(np.uint8), matrix)
+    layer = Layer().paint((1.6 * cover - 0.3).clip(0, 1), flesh * _skin(rng, materials) / SKIN)
+    return layer.shade(sheet.lighting(rng, sheet.dome(cover, 7), rng.uniform(0, 0.45)))
+
+
+def _drawn_hand(rng: Generator, materials: Materials, target: NDArray, roll: float) -> Layer:
     size = FACE * rng.uniform(0.3, 0.62)
     turn = np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
     linear = size * turn * [rng.choice([-1, 1]) * rng.uniform(0.7, 1.05), 1]
@@ -102,7 +150,7 @@ def _skin(rng: Generator, materials: Materials) -> NDArray:
 
 
 def _emoji_hand(rng: Generator, materials: Materials, target: NDArray, roll: float) -> Layer:
-    picture = materials.hands[rng.integers(len(materials.hands))]
+    picture = materials.emoji_hands[rng.integers(len(materials.emoji_hands))]
     matrix = Pose(*np.divide(picture.shape[1::-1], 2), 120, roll).to_crop(1, rng.uniform(60, 120))
     matrix[:, 2] += target
     cover, flesh = sheet.cutout(picture, matrix)

@@ -1,4 +1,4 @@
-"""What people draw on a photo: strokes, scratches, text, bars and boxes."""
+"""What people draw on a photo: strokes, scratches, text, bars, boxes and stickers."""
 
 import string
 
@@ -9,15 +9,19 @@ from PIL import Image, ImageDraw, ImageFont
 
 from training.materials import FONTS, Materials, colour
 from training.occluders import layer as sheet
+from training.occluders import things
 from training.occluders.layer import FACE, SIDE, Layer
 
 
 def scribble(rng: Generator, materials: Materials, shape: NDArray) -> Layer:
     layer = Layer()
+    if rng.random() < 0.1:
+        centre = shape[rng.integers(17, 84)] + rng.normal(0, 0.08 * FACE, 2)
+        return layer.paint(*things.clipart(rng, materials, centre, FACE * rng.uniform(0.2, 0.6)))
     ink = _ink(rng)
     for _ in range(rng.choice([1, 1, 2, 2, 3])):
         centre = shape[rng.integers(17, 84)] + rng.normal(0, 0.08 * FACE, 2)
-        draw = rng.choice([_line, _text, _bar], p=[0.53, 0.35, 0.12])
+        draw = rng.choice([_line, text, _bar], p=[0.53, 0.35, 0.12])
         ink = _ink(rng) if rng.random() < 0.4 else ink
         layer.paint(draw(rng, centre) * (1 if rng.random() < 0.9 else rng.uniform(0.7, 1)), ink)
     return layer
@@ -38,7 +42,7 @@ def _bar(rng: Generator, centre: NDArray) -> NDArray:
     return sheet.polygon(centre + half * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]))
 
 
-def _text(rng: Generator, centre: NDArray) -> NDArray:
+def text(rng: Generator, centre: NDArray) -> NDArray:
     font = ImageFont.truetype(rng.choice(sorted(FONTS.glob("*.ttf"))), int(rng.uniform(11, 38)))
     letters = string.ascii_uppercase if rng.random() < 0.5 else string.ascii_letters + string.digits
     word = "".join(rng.choice(list(letters), rng.integers(3, 10)))

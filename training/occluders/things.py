@@ -1,4 +1,4 @@
-"""Objects and stickers held or stuck in front of a face."""
+"""Objects held in front of a face."""
 
 import numpy as np
 from numpy.random import Generator
@@ -10,18 +10,23 @@ from training.occluders import layer as sheet
 from training.occluders.layer import FACE, SIDE, Layer
 
 
+def clipart(rng: Generator, materials: Materials, centre: NDArray, size: float) -> tuple:
+    """The cover and colour of a drawing."""
+    picture = materials.cutouts[rng.integers(len(materials.cutouts))]
+    middle = np.divide(picture.shape[1::-1], 2)
+    matrix = Pose(*middle, max(picture.shape), rng.normal(0, 0.7)).to_crop(1, size)
+    matrix[:, 2] += centre
+    cover, paint = sheet.cutout(picture, matrix)
+    return (2 * cover - 0.5).clip(0, 1), paint
+
+
 def thing(rng: Generator, materials: Materials, shape: NDArray) -> Layer:
     centre = shape[rng.integers(17, 84)] + rng.normal(0, 0.1 * FACE, 2)
     size = FACE * rng.uniform(0.22, 0.9)
     roll = rng.normal(0, 0.7)
     if rng.random() < 0.5:
-        picture = materials.cutouts[rng.integers(len(materials.cutouts))]
-        middle = np.divide(picture.shape[1::-1], 2)
-        matrix = Pose(*middle, max(picture.shape), roll).to_crop(1, size * 1.15)
-        matrix[:, 2] += centre
-        cover, paint = sheet.cutout(picture, matrix)
-        cover = (2 * cover - 0.5).clip(0, 1)
-        if rng.random() < 0.55:  # less like a drawing
+        cover, paint = clipart(rng, materials, centre, 1.15 * size)
+        if rng.random() < 0.8:  # less like a drawing
             mix = rng.uniform(0.25, 1)
             paint = paint * (1 - mix) + mix * materials.surface(rng, SIDE, 0.1)
         layer = Layer().paint(cover, paint)
