@@ -4,7 +4,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from facemend.errors import MaskError
-from facemend.files.masks import read_mask, write_mask
+from facemend.files.masks import read_mask, refuse_inverted, write_mask
 
 SHAPE = (60, 80)
 HOLE = np.zeros(SHAPE, bool)
@@ -20,7 +20,6 @@ FORMS = {
     "one-bit.png": HOLE,
     "16-bit.png": HOLE * np.uint16(65535),
     "255-in-16-bit.png": HOLE * np.uint16(255),
-    "soft.png": cv2.GaussianBlur(WHITE, (0, 0), 1.5),
     "lossy.jpg": WHITE,
     "red.jpg": np.dstack([WHITE, BLACK, BLACK]),
     "white-and-navy.png": np.where(UPPER[..., None], [255] * 3, [0, 0, 100]).astype(np.uint8)
@@ -35,9 +34,42 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_means_the_same(tmp_path, name):
     Image.fromarray(FORMS[name]).save(tmp_path / name)
-    allowed = 16 if name in ("soft.png", "red.jpg") else 0  # blur rounds the eight corners
+    spread = 9 if name.endswith(".jpg") else 1  # JPEG smears colour over a few pixels
+    widest = cv2.dilate(WHITE, np.ones((spread, spread))) > 0
     for source in (tmp_path / name, Image.open(tmp_path / name), FORMS[name]):
-        assert np.count_nonzero(read_mask(source, SHAPE) != HOLE) <= allowed
+        mask = read_mask(source, SHAPE)
+        assert (mask >= HOLE).all()
+        assert (mask <= widest).all()
+
+
+SOFT = cv2.GaussianBlur(WHITE, (0, 0), 2.5)
+
+
+@pytest.mark.parametrize(
+    "layer", [SOFT, SOFT / 255, SOFT * np.uint16(257), np.dstack([~BLACK, BLACK, BLACK, SOFT])]
+)
+def test_a_soft_stroke_counts_out_to_its_faintest_paint(layer):
+    assert np.array_equal(read_mask(layer, SHAPE), SOFT > 0)
+
+
+@pytest.mark.parametrize("background", [0.02, 0.3])
+def test_odds_that_never_reach_zero_are_cut_halfway(background):
+    noise = np.random.default_rng(0).uniform(0, 0.05, SHAPE)
+    assert np.array_equal(read_mask(np.where(HOLE, 0.9, background) + noise, SHAPE), HOLE)
+
+
+def test_a_mask_over_half_of_a_crop_is_inverted_only_if_it_misses_the_face():
+    scarf = np.repeat(np.arange(60)[:, None] > 24, 80, axis=1)
+    refuse_inverted(read_mask(scarf, SHAPE), [(10, 5, 60, 55)])
+    refuse_inverted(HOLE, [])
+    for boxes in ([], [(30, 10, 20, 20)]):
+        with pytest.raises(MaskError, match="looks inverted"):
+            refuse_inverted(scarf, boxes)
+
+
+def test_scattered_lost_pixels_are_no_inverted_mask():
+    lost = np.random.default_rng(0).random(SHAPE) < 0.85
+    assert read_mask(lost, SHAPE) is lost
 
 
 @pytest.mark.parametrize("values", [HOLE * 1.0, HOLE * 255.0, HOLE * 1, HOLE[..., None]])
@@ -63,7 +95,10 @@ def test_a_mask_is_read_as_a_viewer_shows_it(tmp_path):
         (WHITE.T, "upright"),
         (BLACK, "empty"),
         (HOLE & False, "empty"),
-        (~(HOLE & ~UPPER), "93%.*inverted"),
+        (~(HOLE & ~UPPER), "looks inverted.*93%"),
+        (~HOLE, "looks inverted.*82%"),
+        (np.dstack([SOFT, SOFT, SOFT, ~WHITE]), "looks inverted"),  # erased to transparency
+        (~SOFT, "looks inverted"),
         (np.dstack([BLACK, ~(WHITE * ~UPPER)]), "inverted"),
         (HOLE * np.nan, "non-finite"),
         (np.zeros(5), "H x W"),

@@ -92,7 +92,7 @@ def write_photo(
 def encode_photo(
     path: str | os.PathLike[str], pixels: NDArray, original: Photo
 ) -> tuple[bytes, list[str]]:
-    """The bytes that `write_photo` would write to `path`, and the names of what they are without."""
+    """The bytes that `write_photo` would write to `path`, and what they are without."""
     path, source = Path(path), original.source
     name = source.format if path.suffix.lower() == source.suffix else format_named_by(path)
     if name is None:
