@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import skimage.data
@@ -9,6 +10,15 @@ def portrait():
     photo = np.ascontiguousarray(skimage.data.astronaut()[:256, 96:352])
     photo.flags.writeable = False
     return photo
+
+
+@pytest.fixture(scope="session")
+def portraits(portrait):
+    """24 different photos: `portrait`, each time bent in another way. Shifts would be copies."""
+    rng, grid = np.random.default_rng(0), np.indices((256, 256), np.float32)[::-1]
+    bends = rng.normal(0, 1.5, (24, 2, 12, 12)).astype(np.float32)
+    maps = (grid + [cv2.resize(axis, (256, 256)) for axis in bend] for bend in bends)
+    return [cv2.remap(portrait, *xy, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT) for xy in maps]
 
 
 @pytest.fixture(scope="session")

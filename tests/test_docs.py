@@ -7,14 +7,12 @@ import sys
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 import facemend
 from facemend.files.landmarks import write_landmarks
-from facemend.geometry import affine
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,7 +23,7 @@ def examples(page):
 
 
 @pytest.fixture
-def folder(tmp_path, portrait, censored, over_eyes):
+def folder(tmp_path, portrait, portraits, censored, over_eyes):
     """The files that the examples name."""
     for name in ("photos", "faces", "crops"):
         (tmp_path / name).mkdir()
@@ -35,12 +33,9 @@ def folder(tmp_path, portrait, censored, over_eyes):
     Image.fromarray(over_eyes).save(tmp_path / "mask.png")
     points, rng = facemend.detect(portrait).faces[0].landmarks, np.random.default_rng(0)
     write_landmarks(tmp_path / "photo.pts", points)
-    for index in range(24):
-        matrix = np.eye(2, 3) + rng.normal(0, [0.02, 0.02, 1], (2, 3))
-        face = cv2.warpAffine(portrait, matrix, (256, 256)) / 255
-        face = Image.fromarray((255 * face ** rng.uniform(0.7, 1.4, 3)).astype(np.uint8))
+    for index, face in enumerate(map(Image.fromarray, portraits)):
         face.save(tmp_path / f"faces/{index}.jpg")
-        write_landmarks(tmp_path / f"faces/{index}.pts", affine.apply(matrix, points))
+        write_landmarks(tmp_path / f"faces/{index}.pts", points + rng.normal(0, 0.5, points.shape))
         crop = face.crop((80, 75, 176, 171)).resize((64, 64)).convert("L")
         crop.save(tmp_path / f"crops/{index}.png")
     with av.open(str(tmp_path / "clip.mp4"), "w") as clip:

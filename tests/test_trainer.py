@@ -1,3 +1,5 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import facemend
 from facemend.errors import LandmarkError, OptionError, TrainingError
 from facemend.files.landmarks import write_landmarks
 from facemend.methods import METHODS
+from facemend.model import copies
 
 SEVEN = np.array([[28, 32], [64, 32], [46, 54], [46, 74], [12, 40], [80, 40], [46, 92]], float)
 
@@ -56,8 +59,8 @@ def test_a_folder_is_searched_and_each_skip_has_its_reason(tmp_path, marked, cap
     assert all(text in caplog.text for text in (*reasons, "broken.jpg", "blank.png: no face"))
 
 
-def test_raw_photos_get_landmarks_and_covered_ones_are_skipped(portrait, censored, caplog):
-    model = facemend.train([*(portrait[shift:] for shift in range(10)), censored])
+def test_raw_photos_get_landmarks_and_covered_ones_are_skipped(portraits, censored, caplog):
+    model = facemend.train([*portraits[:10], censored])
     assert len(model.fingerprints) == 10 and "image 10: something hides" in caplog.text
     assert facemend.restore(censored, model=model).faces[0].status == "restored"
 
@@ -77,3 +80,60 @@ def test_bad_arguments_are_refused(lfw_crops, tmp_path):
         facemend.train(lfw_crops, [SEVEN])
     with pytest.raises(OptionError, match="one array"):
         facemend.train(lfw_crops[0])
+
+
+def resaved(photo, quality=60):
+    Image.fromarray(photo).save(file := io.BytesIO(), "JPEG", quality=quality)
+    return np.array(Image.open(file))
+
+
+COPIES = {
+    "resaved": resaved,
+    "halved": lambda photo: resaved(np.array(Image.fromarray(photo).reduce(2)), 85),
+    "mirrored": lambda photo: photo[:, ::-1],
+    "cropped": lambda photo: photo[40:200, 55:230],
+    "turned": lambda photo: np.array(Image.fromarray(photo).rotate(10, Image.BICUBIC)),
+    "regraded": lambda photo: (255 * (photo / 255) ** [0.6, 0.7, 0.9]).astype(np.uint8),
+    "grey": lambda photo: cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY),
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_a_copy_counts_once(portraits, kind):
+    with pytest.raises(TrainingError, match="found 3 in 6"):
+        facemend.train([*portraits[:3], *map(COPIES[kind], portraits[:3])])
+
+
+def test_copies_leave_no_trace_in_the_averages(marked, own_model, tmp_path, caplog):
+    photos, points = [], []
+    for photo, marks in zip(marked[0][:12], marked[1]):
+        halved = np.array(Image.fromarray(photo).reduce(2))
+        photos += [halved, photo, resaved(photo), photo // 2 + 40]
+        points += [marks / 2 - 0.25, marks, marks, marks]
+    facemend.train(photos, points).save(tmp_path / "m.npz")
+    model = facemend.Model.load(tmp_path / "m.npz")
+    assert (len(model.fingerprints), len(model.copies)) == (12, 36)
+    assert "image 0: it shows the same picture as image 1" in caplog.text
+    np.testing.assert_array_equal(model.labels.codes, own_model.labels.codes)
+    np.testing.assert_array_equal(model.luma.mean, own_model.luma.mean)
+
+
+def test_a_crowd_of_copies_is_one_face(lfw_crops):
+    crowd = [resaved(crop, quality) for quality in range(60, 100) for crop in lfw_crops[:2]]
+    mirrored = list(lfw_crops[:50, :, ::-1])
+    assert len(facemend.train([*lfw_crops, *crowd, *mirrored], aligned=True).fingerprints) == 100
+
+
+def test_another_expression_is_another_photo(portrait):
+    rows, columns = np.indices(portrait.shape[:2], np.float32)
+    mouth = np.exp(-(np.hypot(rows - 145, columns - 128) ** 2) / 400)
+    photos = [cv2.remap(portrait, columns, rows + up * mouth, cv2.INTER_CUBIC) for up in (-3, 0, 3)]
+    with pytest.raises(TrainingError, match="found 3 in 3"):
+        facemend.train(photos)
+
+
+def test_each_photo_is_compared_with_few_others(lfw_crops, monkeypatch):
+    calls = []
+    monkeypatch.setattr(copies, "is_copy", lambda *pair, aligned: calls.append(pair))
+    assert copies.find_originals(list(lfw_crops), aligned=True) == list(range(100))
+    assert 50 <= len(calls) <= 300

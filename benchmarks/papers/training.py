@@ -2,14 +2,21 @@
 
 import multiprocessing
 import resource
+import shutil
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 import facemend
 from benchmarks.papers.markdown import markdown
-from benchmarks.papers.yun_choi import paper_sized
+from benchmarks.papers.yun_choi import bent, paper_sized
 from facemend.files.folders import find_photos
+from facemend.files.landmarks import read_landmarks
+from facemend.files.photos import read_photo
 from facemend.threads import use_one_thread
 
 HEADINGS = "Training set", "seconds", "CPU seconds", "peak GB"
@@ -40,6 +47,12 @@ def usual(data: Path) -> str:
 
 
 def tenfold(data: Path) -> str:
-    """Every training photo, listed ten times."""
-    photos = find_photos(data / "train")
-    return _table(("photos with .pts files", 10 * photos, False))
+    """Every training photo, bent in ten ways."""
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        for index, path in enumerate(find_photos(data / "train")):
+            photo, points = read_photo(path).pixels, read_landmarks(path.with_suffix(".pts"))
+            for name in (Path(folder, f"{index}-{turn}.jpg") for turn in range(10)):
+                Image.fromarray(bent(photo, np.ptp(points[:, 0]), rng)).save(name, quality=90)
+                shutil.copy(path.with_suffix(".pts"), name.with_suffix(".pts"))
+        return _table(("photos with .pts files", find_photos(folder), False))

@@ -40,11 +40,21 @@ def table(data: Path) -> str:
     return markdown(["Method", *MASKS], rows)
 
 
+def bent(photo: np.ndarray, face_width: float, rng: np.random.Generator) -> np.ndarray:
+    """Another photo, as far as training can tell. A mirrored or shifted one would be a copy."""
+    height, width = photo.shape[:2]
+    knots = (np.array([height, width]) * 4 / face_width).astype(int) + 2
+    moves = rng.normal(0, face_width / 50, (*knots, 2)).astype(np.float32)
+    grid = np.dstack(np.indices((height, width), np.float32)[::-1])
+    where = grid + cv2.resize(moves, (width, height))
+    return cv2.remap(photo, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+
+
 def paper_sized(data: Path) -> list[np.ndarray]:
-    """As many crops as the paper trained on: the ORL training faces, mirrored and shifted."""
+    """As many crops as the paper trained on: the ORL training faces, each bent in several ways."""
     faces = [read_photo(path).pixels for path in sorted(data.glob("lab/orl64/train/*.png"))]
-    faces += [face[:, ::-1] for face in faces]
-    return [np.roll(face, shift, 1) for shift in (0, 1, -1) for face in faces][:N_FACES]
+    rng = np.random.default_rng(0)
+    return [bent(faces[index % len(faces)], 64, rng) for index in range(N_FACES)]
 
 
 def figure(data: Path) -> str:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from facemend.files.photos import read_photo
 from facemend.locate.face import LocatedFace
 from facemend.locate.given import MIN_FACE, forms_face
 from facemend.locate.landmarker import find_faces
+from facemend.model import copies
 from facemend.model.fit import fingerprint, fit_model
 from facemend.model.model import Model
 from facemend.pixels import as_rgb8
@@ -35,13 +36,14 @@ _log = logging.getLogger("facemend")
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
-    """A usable photo, without its pixels: those are read again when their turn comes."""
+    """A usable photo. Its pixels are read again when their turn comes."""
 
     name: str
     source: Any
     fingerprint: int
     landmarks: NDArray | None
     layout: str  # its size if aligned, and otherwise its number of landmarks
+    close_up: NDArray  # small and grey, to know its copies by
 
 
 def train(
@@ -53,6 +55,8 @@ def train(
     progress: Progress | None = None,
 ) -> Model:
     """Fit a model to clean faces. Each photo that is skipped is logged, with the reason.
+
+    Copies of one photo count once, even if resized, mirrored, cropped or regraded.
 
     Args:
         images: A folder, or any number of paths, arrays or PIL images.
@@ -75,24 +79,24 @@ def train(
     if len(marks) != len(sources):
         raise LandmarkError(f"there are {len(sources)} images and {len(marks)} sets of landmarks")
 
-    faces = []
-    for index, source in enumerate(_reporting(sources, "checking photos", progress)):
-        name = str(source) if _is_path(source) else f"image {index}"
-        try:
-            faces.append(_examine(name, source, marks[index], aligned))
-        except FacemendError as error:
-            _skip(name, str(error))
-    faces = _agreeing(faces)
-    if (n_faces := len({face.fingerprint for face in faces})) < MIN_FACES:
+    faces = _agreeing(list(_candidates(sources, marks, aligned, progress)))
+    seen = {face.fingerprint for face in faces}
+    if progress:
+        progress("looking for copies", 0, 1)
+    faces = _distinct(faces)
+    if len(faces) < MIN_FACES:
         raise TrainingError(
-            f"training needs at least {MIN_FACES} different faces, and found {n_faces} in "
+            f"training needs at least {MIN_FACES} different faces, and found {len(faces)} in "
             f"{len(sources)} photos: add photos, or mend those that were skipped"
         )
     if aligned and not keep_faces:
         _log.warning("an aligned model keeps its training faces: share it only as you would them")
     shapes = None if aligned else np.array([face.landmarks for face in faces])
-    pixels = _read_again(faces, progress)
-    return fit_model(pixels, shapes, keep_faces=keep_faces or aligned)
+    copied = np.array(sorted(seen - {face.fingerprint for face in faces}), np.uint64)
+    pixels = _read_again([face.source for face in faces], progress)
+    del faces  # their close-ups would add to the peak of memory
+    model = fit_model(pixels, shapes, keep_faces=keep_faces or aligned)
+    return replace(model, copies=copied) if len(copied) else model
 
 
 def _is_path(source: Any) -> bool:
@@ -120,9 +124,20 @@ def _reporting(items: list[Any], stage: str, progress: Progress | None) -> Itera
             progress(stage, done, len(items))
 
 
-def _read_again(faces: list[_Candidate], progress: Progress | None) -> Iterator[NDArray]:
-    for face in _reporting(faces, "reading faces", progress):
-        yield as_rgb8(read_photo(face.source).pixels)
+def _candidates(
+    sources: list[Any], marks: list[Any], aligned: bool, progress: Progress | None
+) -> Iterator[_Candidate]:
+    for index, source in enumerate(_reporting(sources, "checking photos", progress)):
+        name = str(source) if _is_path(source) else f"image {index}"
+        try:
+            yield _examine(name, source, marks[index], aligned)
+        except FacemendError as error:
+            _skip(name, str(error))
+
+
+def _read_again(sources: list[Any], progress: Progress | None) -> Iterator[NDArray]:
+    for source in _reporting(sources, "reading faces", progress):
+        yield as_rgb8(read_photo(source).pixels)
     if progress:
         progress("fitting", 0, 1)
 
@@ -140,11 +155,13 @@ def _examine(name: str, source: Any, marks: Any, aligned: bool) -> _Candidate:
                 f"it is {width} x {height}, and an aligned crop has {MIN_FACE} to "
                 f"{MAX_CROP_SIDE} pixels a side"
             )
-        return _Candidate(name, source, fingerprint(rgb), None, f"{width} x {height} pixels")
-    if marks is None and _is_path(source) and Path(source).with_suffix(".pts").exists():
+        layout = f"{width} x {height} pixels"
+        return _Candidate(name, source, fingerprint(rgb), None, layout, copies.crop_thumbnail(rgb))
+    if marks is None and _is_path(source) and os.path.lexists(Path(source).with_suffix(".pts")):
         marks = Path(source).with_suffix(".pts")
     points = _find_clean_face(rgb) if marks is None else _checked_points(marks, width, height)
-    return _Candidate(name, source, fingerprint(rgb), points, f"{len(points)} landmarks")
+    layout = f"{len(points)} landmarks"
+    return _Candidate(name, source, fingerprint(rgb), points, layout, copies.close_up(rgb, points))
 
 
 def _find_clean_face(rgb: NDArray) -> NDArray:
@@ -179,7 +196,7 @@ def _agreeing(faces: list[_Candidate]) -> list[_Candidate]:
         return faces
     ((layout, _),) = Counter(face.layout for face in faces).most_common(1)
     shapes = [f.landmarks for f in faces if f.layout == layout and f.landmarks is not None]
-    usual = np.median([(s - s.mean(0)) / s.std(0).mean() for s in shapes], 0) if shapes else None
+    usual = _usual_shape(shapes) if shapes else None
     kept = []
     for face in faces:
         if face.layout != layout:
@@ -188,4 +205,25 @@ def _agreeing(faces: list[_Candidate]) -> list[_Candidate]:
             kept.append(face)
         else:
             _skip(face.name, "its landmarks are mirrored, or in another order than the others'")
+    return kept
+
+
+def _usual_shape(shapes: list[NDArray]) -> NDArray:
+    return np.median([(shape - shape.mean(0)) / shape.std(0).mean() for shape in shapes], 0)
+
+
+def _distinct(faces: list[_Candidate]) -> list[_Candidate]:
+    """One of each photo's copies: that with the largest face, or the first of aligned crops."""
+    order, thumbnails = list(range(len(faces))), [face.close_up for face in faces]
+    if shapes := [face.landmarks for face in faces if face.landmarks is not None]:
+        order.sort(key=lambda index: -shapes[index].var(0).sum())
+        usual = _usual_shape(shapes)
+        thumbnails = [copies.thumbnail(thumbnails[i], shapes[i], usual) for i in order]
+    originals = copies.find_originals(thumbnails, aligned=not shapes)
+    kept = []
+    for index, original in sorted(zip(order, originals)):
+        if order[original] == index:
+            kept.append(faces[index])
+        else:
+            _skip(faces[index].name, f"it shows the same picture as {faces[order[original]].name}")
     return kept

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from facemend.cli import options
 from facemend.cli.stages import show_stages
-from facemend.errors import ModelError
+from facemend.errors import ModelError, printable
 
 
 def train(
@@ -34,10 +34,18 @@ def train(
     """
     from facemend import trainer
     from facemend.files.atomic import check_free
+    from facemend.files.folders import find_photos
+    from facemend.files.guard import Guard, most_private
+    from facemend.model import file
 
+    photos, guard = find_photos(folder), Guard()
+    guard.protect("the photo", photos)
+    guard.protect("the landmarks", (photo.with_suffix(".pts") for photo in photos))
+    guard.check(out, "the model")
     check_free(out, overwrite=overwrite, error=ModelError)
     with show_stages() as progress:
-        model = trainer.train(folder, aligned=aligned, keep_faces=keep_faces, progress=progress)
-    model.save(out, overwrite=overwrite)
+        model = trainer.train(photos, aligned=aligned, keep_faces=keep_faces, progress=progress)
+    file.write(out, model, overwrite=overwrite, private_as=most_private(photos))
     holds = "the faces themselves" if aligned or keep_faces else "statistics, and no photograph"
-    print(f"{out}: a model of {len(model.fingerprints)} faces; it holds {holds}", file=sys.stderr)
+    summary = f"{out}: a model of {len(model.fingerprints)} faces; it holds {holds}"
+    print(printable(summary), file=sys.stderr)

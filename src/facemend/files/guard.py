@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from stat import S_IRGRP, S_IROTH
 
 from facemend.errors import OptionError
 
@@ -40,3 +42,12 @@ def place_of(path: Path) -> Place:
     if status.st_ino and status.st_nlink == 1:
         return status.st_dev, status.st_ino
     return os.path.normcase(os.path.realpath(path))
+
+
+def most_private(paths: Iterable[Path]) -> os.stat_result | None:
+    """The `private_as` of an output that shows something of all these files."""
+    statuses = []
+    for path in paths:
+        with suppress(OSError):  # it was not read either
+            statuses.append(path.stat())
+    return min(statuses, key=lambda s: (s.st_mode & S_IROTH, s.st_mode & S_IRGRP), default=None)

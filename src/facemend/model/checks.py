@@ -18,8 +18,9 @@ def check_model(model: Parts) -> None:
     _check_subspace("luma", model.luma, size)
     _check_subspace("blue", model.blue, chroma_shape(size))
     _check_subspace("red", model.red, chroma_shape(size))
-    if np.ndim(model.fingerprints) != 1 or model.fingerprints.dtype != np.uint64:
-        raise ValueError("fingerprints must be a list of uint64")
+    for name, hashes in (("fingerprints", model.fingerprints), ("copies", model.copies)):
+        if hashes is not None and (np.ndim(hashes) != 1 or hashes.dtype != np.uint64):
+            raise ValueError(f"{name} must be a list of uint64")
     detail_size = (model.refiner.side,) * 2 if model.refiner else size
     if (model.labels.shape, model.detail.shape) != (size, detail_size):
         raise ValueError(f"labels must be for a frame of {size}, and detail for {detail_size}")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import os
 import typing
 import zipfile
 import zlib
@@ -61,11 +62,15 @@ def _build(kind: Any, arrays: dict[str, NDArray], prefix: str = "") -> Any:
     return kind(**values)
 
 
-def write(path: Path, model: Parts, *, overwrite: bool) -> None:
+def write(
+    path: Path, model: Parts, *, overwrite: bool, private_as: os.stat_result | None = None
+) -> None:
     # The version goes last, so that a listing cut short cannot pass for a model with no mesh.
     arrays: dict[str, Any] = _flatten(dataclasses.replace(model, refiner=None))
     arrays |= {"refined": model.refiner is not None, "format_version": FORMAT_VERSION}
-    with write_atomically(path, overwrite=overwrite, error=ModelError) as stream:
+    with write_atomically(
+        path, overwrite=overwrite, error=ModelError, private_as=private_as
+    ) as stream:
         np.savez(stream, **arrays)
 
 

@@ -36,3 +36,4 @@ class Parts:
     mesh: Mesh | None = None  # an aligned model has no mesh and no shape
     shape: Subspace | None = None
     refiner: Refiner | None = None  # if one was trained in this model's frame
+    copies: NDArray | None = None  # fingerprints of the photos left out as copies
