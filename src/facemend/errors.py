@@ -11,6 +11,14 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
+def explain(cause: object) -> str:
+    """One printable line for an error, which may be the system's about a file."""
+    if isinstance(cause, OSError) and cause.strerror:
+        name = cause.filename2 or cause.filename
+        cause = f"{name}: {cause.strerror}" if name else cause.strerror
+    return printable(str(cause))
+
+
 class FacemendError(Exception):
     """The base of every error that bad input causes."""
 

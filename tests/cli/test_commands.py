@@ -1,8 +1,11 @@
 """`restore` and `detect`, as typed."""
 
+import csv
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,7 +45,7 @@ def shown(path):
 def test_restore_writes_what_the_library_gives(run, censored):
     status, out, err = run("restore photo.png -o new/out.png --report -")
     assert status == 0
-    assert err.endswith("new/out.png: 1 face restored\n")
+    assert "new/out.png: 1 face restored\nremoved: " in err
     assert json.loads(out)["faces"][0]["regions"]["right_eye"] > 0.9
     assert np.array_equal(shown("new/out.png"), facemend.restore(censored).image)
 
@@ -50,10 +53,49 @@ def test_restore_writes_what_the_library_gives(run, censored):
 def test_detect_writes_a_mask_that_restore_takes_back(run, censored, over_eyes):
     assert run("detect photo.png -o found.png")[0] == 0
     found = shown("found.png") == 255
-    assert (found & over_eyes).sum() / (found | over_eyes).sum() > 0.7
+    assert found[over_eyes].all()
+    assert np.array_equal(found, facemend.restore(censored).changed)
     assert run("restore photo.png -o out.png --mask found.png")[0] == 0
     assert np.array_equal(shown("out.png")[~found], censored[~found])
     assert shown("out.png")[found].mean() > 80
+
+
+def test_the_empty_mask_of_a_clean_photo_is_taken_back(run, portrait):
+    Image.fromarray(portrait).save("clean.jpg")
+    assert run("detect clean.jpg -o found.png")[0] == 0
+    status, _, err = run("restore clean.jpg -o out.jpg --mask found.png")
+    assert (status, "the mask is empty" in err) == (0, True)
+    assert Path("out.jpg").read_bytes() == Path("clean.jpg").read_bytes()
+
+
+def test_detect_needs_no_masks_but_something_to_write(run):
+    status, _, err = run("detect photo.png")
+    assert (status, "--table" in err) == (2, True)
+    status, out, _ = run("detect photo.png --table -")
+    (row,) = csv.DictReader(out.splitlines())
+    assert (status, row["file"], row["status"]) == (0, "photo.png", "occluded")
+    assert json.loads(run("detect photo.png --report -")[1])["outputs"] == []
+    assert sorted(path.name for path in Path().iterdir()) == ["mask.png", "photo.png"]
+
+
+def test_what_is_left_is_named_with_the_option_that_removes_it(run, censored):
+    _, out, err = run("restore photo.png -o left.png --remove spectacles --report -")
+    assert np.array_equal(shown("left.png"), censored)
+    assert f"found and left: {', '.join(json.loads(out)['left'])}; " in err
+    advice = re.search(r"--remove \S+", err)[0]
+    _, _, err = run(f"restore photo.png -o gone.png {advice}")
+    assert "left" not in err
+    assert shown("gone.png")[BAR].mean() > 80
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses such names")
+@pytest.mark.parametrize("rest", ["-o out", "-o photo.png", "-o out --mask no{}", "-o out --no{}"])
+def test_escape_codes_in_a_name_do_not_reach_the_terminal(run, rest):
+    name = "\x1b[2J\x07.png"
+    shutil.copy("photo.png", name)
+    _, _, err = run(f"restore {name} {rest.format(name)}")
+    assert err
+    assert all(line.isprintable() for line in err.split("\n"))
 
 
 @pytest.mark.parametrize("given", ["", "--box 82,66,92,112", "--landmarks face.pts"])
@@ -156,7 +198,17 @@ def test_a_video_is_restored(run, censored):
         ("photo.png -o out.mp4", "video"),
         ("photo.png -o photo.png/out.png", "cannot write"),
         ("photo.png -o out.png --mask small.png", "8 x 6 but the photo is 256 x 256"),
-        ("photo.png -o out.png --mask black.png", "empty"),
+        ("photo.png -o out.png --remove hat", "sunglasses, spectacles"),
+        ("photo.png -o out.png --report photo.png --overwrite", "would replace the input"),
+        ("photo.png -o out.png --report faces.csv", "--table faces.csv"),
+        ("photo.png -o out.png --report - --table -", "both be printed"),
+        ("photo.png -o out.png --crops crops --crop-size 0", "size"),
+        ("LONG.png -o out.png", "too long"),
+        ("photo.png -o LONG.png", "too long"),
+        (". -o LONG --resume --report r.jsonl --table LONG", "too long"),
+        ("photo.png -o out.png --table LONG", "too long"),
+        ("photo.png -o out.png --crops LONG", "too long"),
+        ("photo.png -o out.png --model LONG", "does not exist"),
         ("photo.png -o out.png --model mask.png", "mask.png"),
         ("photo.png -o out.png --method magic", "fusion"),
         ("photo.png -o out.png --set magic=1", "magic"),
@@ -170,7 +222,7 @@ def test_an_error_is_one_line_and_writes_nothing(run, arguments, message):
     Image.new("L", (8, 6), 255).save("small.png")
     Image.new("L", (256, 256)).save("black.png")
     before = sorted(Path().iterdir())
-    status, _, err = run(f"restore {arguments}")
+    status, _, err = run(f"restore {arguments}".replace("LONG", "x" * 300))
     assert status == 1
     assert err.startswith("error: ")
     assert err.count("\n") == 1

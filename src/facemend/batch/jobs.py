@@ -1,30 +1,39 @@
-"""Which file goes where."""
+"""What a batch does to every file, and the job of doing it to one."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Literal
 
-from facemend.batch.task import Task
-from facemend.errors import MaskError, OptionError, PhotoError
-from facemend.files.folders import find_photos
-from facemend.files.formats import FORMAT_NAMES, format_named_by, is_video
+from facemend.batch.fingerprints import digest_of
+from facemend.errors import MaskError
+from facemend.files.folders import is_folder
+from facemend.files.formats import is_video
+
+CROP_SIZE = 112  # what ArcFace and its successors take
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One input file. `name` is its place in the folders of outputs, masks and landmarks."""
+    """One input file. `name` is its place in the folders of outputs, crops, masks and landmarks."""
 
     source: Path
-    output: Path
+    output: Path | None  # None if only its faces are listed or cropped
     name: str
+    in_place: bool = False
+
+    @property
+    def tag(self) -> str:
+        """Tells this job's temporary files from those of other runs into the same folder."""
+        return digest_of(str(self.source.absolute()))
 
     def mask_in(self, folder: Path) -> Path:
         """NAME.jpg.png as `detect` writes it, or else NAME.png or NAME.jpg."""
         twin = folder / self.name
         candidates = (folder / mask_name(self.name), twin.with_suffix(".png"), twin)
-        for candidate in candidates:
-            if candidate.is_file() and not candidate.samefile(self.source):
+        for candidate in filter(os.path.isfile, candidates):
+            if os.path.realpath(candidate) != os.path.realpath(self.source):
                 return candidate
         raise MaskError(f"{self.source} has no mask: expected {candidates[0]} or {candidates[1]}")
 
@@ -37,57 +46,47 @@ def mask_name(photo_name: str) -> str:
     return f"{photo_name}.png"
 
 
-def plan_jobs(inputs: Sequence[Path], out: Path, task: Task, exclude: Sequence[Path]) -> list[Job]:
-    """One job a file. `out` is the output's name for one input file, and otherwise a folder.
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`options` are keywords of `restore` or `detect`; `settings` are the method's, as text."""
 
-    A folder's contents are mirrored in `out`, or in `out`/FOLDER when there are several inputs.
-    """
-    if len(inputs) == 1 and not inputs[0].is_dir() and out.suffix and not out.is_dir():
-        _check_kind(inputs[0], out)
-        return [Job(inputs[0], out, inputs[0].name)]
-    if out.exists() and not out.is_dir():
-        raise OptionError(f"{out} is a file: the output for several photos is a folder")
-    if not out.exists() and (format_named_by(out) or is_video(out)):
-        raise OptionError(f"{out} names a file: the output for several photos is a folder")
-    jobs = [
-        Job(source, out / (mask_name(name) if task.command == "detect" else name), name)
-        for source, name in _named_sources(inputs, [out, *exclude])
-    ]
-    if not jobs:
-        where = ", ".join(map(str, inputs)) or "an empty list"
-        raise PhotoError(f"no {FORMAT_NAMES} photos in {where}")
-    _check_clashes(jobs, task)
-    return jobs
+    command: Literal["restore", "detect"]
+    options: Mapping[str, Any]
+    settings: Mapping[str, str]
+    variants: int = 0
+    uncertainty: bool = False
+    compare: bool = False
+    crops: Path | None = None
+    crop_size: int = CROP_SIZE
+    # Shared by the copies that reach other processes, so that each loads the model only once.
+    identity: bytes = field(default_factory=lambda: os.urandom(16))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Task) and other.identity == self.identity
 
-def _named_sources(inputs: Sequence[Path], exclude: list[Path]) -> Iterator[tuple[Path, str]]:
-    for path in inputs:
-        if not path.is_dir():
-            yield path, path.name
-            continue
-        top = Path(path.resolve().name if len(inputs) > 1 else "")
-        for photo in find_photos(path, exclude=exclude):
-            yield photo, str(top / photo.relative_to(path))
+    def __hash__(self) -> int:
+        return hash(self.identity)
 
+    def companions(self, job: Job) -> dict[str, Path]:
+        """The job's own mask and landmarks, by option, where the option is a folder of them."""
+        finders = {"mask": job.mask_in, "landmarks": job.landmarks_in}
+        return {
+            name: find(self.options[name])
+            for name, find in finders.items()
+            if is_folder(self.options.get(name))
+        }
 
-def _check_kind(source: Path, output: Path) -> None:
-    if is_video(output) and not is_video(source):
-        raise OptionError(f"{output} names a video but {source} does not: give a photo's name")
-
-
-def _check_clashes(jobs: list[Job], task: Task) -> None:
-    readers = {os.path.realpath(job.source): job for job in jobs}
-    writers: dict[str, Job] = {}
-    for job in jobs:
-        for output in task.outputs(job.output).values():
-            place = os.path.realpath(output)
-            if (other := writers.setdefault(place, job)) is not job:
-                raise OptionError(
-                    f"{other.source} and {job.source} would both be written to {output}: "
-                    "pass the folder that holds them, or run them one at a time"
-                )
-            if place in readers and place != os.path.realpath(job.source):
-                raise OptionError(
-                    f"the result for {job.source} would replace the input {output}: "
-                    "choose another output folder"
-                )
+    def outputs(self, job: Job, faces: Sequence[Mapping[str, Any]] = ()) -> dict[str, Path]:
+        """Every file written for `job`, by its role. Crops are known once the `faces` are."""
+        paths = {} if job.output is None else {"main": job.output}
+        if (output := job.output) and not is_video(output):
+            for number in range(1, self.variants + 1):
+                paths[f"variant{number}"] = output.with_stem(f"{output.stem}.variant{number}")
+            if self.uncertainty:
+                paths["uncertainty"] = output.with_name(f"{output.name}.uncertainty.png")
+            if self.compare:
+                paths["compare"] = output.with_name(f"{output.name}.compare.jpg")
+        for index, face in enumerate(faces):
+            if self.crops and face["reason"] != "not selected":
+                paths[f"crop{index}"] = self.crops / f"{job.name}.face{index}.png"
+        return paths

@@ -1,14 +1,14 @@
-"""What became of each file, and the report that lists it."""
+"""What became of each file."""
 
 import json
-import os
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from facemend.errors import FacemendError
-from facemend.files.atomic import write_atomically
+from facemend.batch.fingerprints import Fingerprint
+from facemend.batch.jobs import Job
+from facemend.errors import explain
 
 FileStatus = Literal["restored", "occluded", "clean", "skipped", "no_face", "kept", "error"]
 
@@ -22,47 +22,44 @@ class Record:
     outputs: list[str] = field(default_factory=list)
     faces: list[dict[str, Any]] = field(default_factory=list)
     frames: dict[str, int] | None = None  # of a video: total and restored
-    dropped: list[str] = field(default_factory=list)  # attachments that showed the unedited photo
+    removed: list[str] = field(default_factory=list)  # the kinds of occluder that go
+    left: list[str] = field(default_factory=list)  # and those that were found and stay
+    dropped: list[str] = field(default_factory=list)  # what the input held and the output lacks
     seconds: float = 0.0
     error: str | None = None
 
+    @classmethod
+    def failed(cls, job: Job, cause: object) -> "Record":
+        return cls(str(job.source), "error", error=explain(cause))
+
+    def naming(self, source: Path, outputs: Mapping[str, Path]) -> "Record":
+        """This record with these paths, given by role, in place of any that it had."""
+        names = {role: str(path) for role, path in outputs.items()}
+        faces = [face | {"crop": names.get(f"crop{i}")} for i, face in enumerate(self.faces)]
+        return replace(self, input=str(source), outputs=list(names.values()), faces=faces)
+
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(vars(self))
 
 
-def start_report(path: Path, *, overwrite: bool) -> None:
-    with write_atomically(path, overwrite=overwrite):
-        pass
+class Draft(NamedTuple):
+    """A finished output, under its temporary name."""
+
+    partial: Path
+    fingerprint: Fingerprint
 
 
-def resume_report(path: Path, is_complete: Callable[[str], bool]) -> set[str]:
-    """Keep the lines of inputs that are complete, and return those inputs' real paths.
+@dataclass(frozen=True)
+class Outcome:
+    """What a worker hands back. `inputs` are of the photo, then of its own mask and landmarks."""
 
-    A line cut short, a failure and a file whose outputs have gone are removed, to be done again.
-    """
-    finished: set[str] = set()
-    with write_atomically(path, overwrite=True) as file:
-        if not path.exists():
-            return finished
-        with path.open("rb") as lines:
-            for line in lines:
-                if not line.endswith(b"\n") and line[:2] in (b"{", b'{"'):
-                    break
-                try:
-                    record = Record(**json.loads(line))
-                except (ValueError, TypeError):
-                    raise FacemendError(f"{path} is not a report: give another name") from None
-                source = os.path.realpath(record.input)
-                if record.status != "error" and source not in finished and is_complete(source):
-                    finished.add(source)
-                    file.write(line)
-    return finished
+    job: Job
+    record: Record
+    inputs: list[Fingerprint] = field(default_factory=list)
+    drafts: dict[str, Draft] = field(default_factory=dict)  # by role
+    warnings: list[str] = field(default_factory=list)
 
-
-def append_to_report(path: Path, record: Record) -> None:
-    try:
-        with path.open("a", encoding="utf-8") as file:
-            file.write(record.to_json() + "\n")
-    except OSError as error:
-        problem = f"cannot write {path}: {error.strerror}"
-        raise FacemendError(f"{problem}; once that is mended, run again with --resume") from error
+    def discard(self) -> None:
+        """Delete the drafts that have not been given their names."""
+        for draft in self.drafts.values():
+            draft.partial.unlink(missing_ok=True)

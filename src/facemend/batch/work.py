@@ -2,62 +2,78 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from facemend.api import detect, restore
-from facemend.batch.jobs import Job
-from facemend.batch.records import FileStatus, Record
-from facemend.batch.task import Task
+from facemend.batch.fingerprints import Fingerprint
+from facemend.batch.jobs import Job, Task
+from facemend.batch.notices import holding_warnings
+from facemend.batch.records import Draft, FileStatus, Outcome, Record
+from facemend.crops import MAX_SIZE
+from facemend.detection.kinds import KINDS
 from facemend.errors import FacemendError, NoFaceError, OptionError
+from facemend.files.atomic import staging
 from facemend.files.comparison import side_by_side
 from facemend.files.formats import is_video
 from facemend.files.masks import write_mask
-from facemend.files.photos import Photo, read_photo, write_photo
-from facemend.files.source import Metadata, Source
+from facemend.files.photos import Photo, read_photo, write_derived, write_photo
+from facemend.files.source import Source
 from facemend.methods import resolve
 from facemend.model.model import Model
-from facemend.result import Face, Result
+from facemend.options import check_count
+from facemend.result import Detection, Face, Result
 
-Writers = dict[str, Callable[..., None]]  # by role; each takes a path and `overwrite`
 
-
-def run_job(job: Job, task: Task, on_frame: Callable[[int, int], None] | None = None) -> Record:
-    """Process one file. Its own failure is recorded; one that every file would meet is raised."""
+def run_job(job: Job, task: Task, on_frame: Callable[[int, int], None] | None = None) -> Outcome:
+    """Draft one file's outputs. Its own failure is recorded; one that all would meet is raised."""
     options = _load_options(task)
     started = time.perf_counter()
     try:
-        if is_video(job.source):
-            record = _run_video(job, task, options, on_frame)
-        else:
-            record = _run_photo(job, task, _options_for(job, options))
+        with staging(job.tag) as staged, holding_warnings(job) as warnings:
+            companions = task.companions(job)
+            inputs = [Fingerprint.of(path) for path in (job.source, *companions.values())]
+            if is_video(job.source):
+                record = _run_video(job, task, options | companions, on_frame)
+            else:
+                record = _run_photo(job, task, options | companions)
+            drafts = {
+                role: Draft(staged[path], Fingerprint.of(staged[path], temporary=True))
+                for role, path in task.outputs(job, record.faces).items()
+            }
     except Exception as error:  # not even a bug of ours may end a batch
-        cause = str(error) if isinstance(error, FacemendError) else repr(error)
-        record = Record(str(job.source), "error", error=" ".join(cause.splitlines()))
-    return replace(record, seconds=round(time.perf_counter() - started, 4))
+        record = Record.failed(job, error if isinstance(error, FacemendError) else repr(error))
+        inputs, drafts, warnings = [], {}, []
+    record = replace(record, seconds=round(time.perf_counter() - started, 4))
+    return Outcome(job, record, inputs, drafts, warnings)
 
 
 @lru_cache(maxsize=1)
 def _load_options(task: Task) -> dict[str, Any]:
+    check_count("the crop size", task.crop_size, 1, MAX_SIZE)
     options = dict(task.options)
     options["method"] = resolve(options.get("method", "fusion"), task.settings)
     if isinstance(options.get("model"), str | os.PathLike):
         options["model"] = Model.load(options["model"])
     if "references" in options:
-        model = options.get("model")
-        options["references"] = [_located(each, model) for each in options["references"]]
+        options["references"] = _located(options["references"], options.get("model"))
     return options
 
 
-def _located(reference: Any, model: Model | None) -> Any:
-    """A reference file as a photo and its landmarks, which are then found only once."""
-    if not isinstance(reference, Path):
-        return reference
+def _located(references: Any, model: Model | None) -> Any:
+    """Each reference file as a photo and its landmarks, which are then found only once."""
+    if isinstance(references, Mapping):
+        return {face: _located(each, model) for face, each in references.items()}
+    listed = references if isinstance(references, list | tuple) else [references]
+    return [_with_landmarks(each, model) if isinstance(each, Path) else each for each in listed]
+
+
+def _with_landmarks(reference: Path, model: Model | None) -> tuple[Photo, Any]:
     photo = read_photo(reference)
     faces = detect(photo, model=model).faces
     if not faces:
@@ -65,83 +81,62 @@ def _located(reference: Any, model: Model | None) -> Any:
     return photo, faces[0].landmarks
 
 
-def _options_for(job: Job, options: dict[str, Any]) -> dict[str, Any]:
-    options = dict(options)
-    if _is_folder(options.get("landmarks")):
-        options["landmarks"] = job.landmarks_in(options["landmarks"])
-    return options
-
-
-def _is_folder(value: object) -> bool:
-    return isinstance(value, Path) and value.is_dir()
-
-
 def _run_photo(job: Job, task: Task, options: dict[str, Any]) -> Record:
     photo = read_photo(job.source)
-    status: FileStatus
-    if task.command == "detect":
-        detection = detect(photo, **options)
-        faces, status = detection.faces, "occluded" if detection.mask.any() else "clean"
-        writers: Writers = {"main": partial(write_mask, mask=detection.changed)}
-    else:
-        restore_photo = _restorer(job, photo, options)
-        result = restore_photo()
-        faces, status = result.faces, "restored" if result.changed.any() else "clean"
-        if task.uncertainty and result.uncertainty is None:
-            raise OptionError("only the fusion method with the bundled model gives --uncertainty")
-        writers = _writers(result, restore_photo, task.variants, options.get("seed") or 0)
-    outputs = task.outputs(job.output)
-    for role, path in outputs.items():
-        # What exists by now was finished by an interrupted run, or by a worker that then died.
-        if task.overwrite or not path.exists():
-            writers[role](path, overwrite=task.overwrite)
-    if status == "clean" and "mask" not in options:
-        status = "no_face" if not faces else "skipped" if _any_skipped(faces) else "clean"
+    found = detect(photo, **options) if task.command == "detect" else restore(photo, **options)
+    faces = [_describe(face) for face in found.faces]
+    outputs, dropped = task.outputs(job, faces), []
+    if isinstance(found, Result):
+        dropped = found.save(outputs["main"], overwrite=True)
+        _write_extras(found, outputs, task, options)
+    elif job.output:  # with its rim, so that `restore --mask` fills what an automatic run does
+        write_mask(job.output, found.changed, overwrite=True, private_as=photo.source.stat)
+    _write_crops(found, outputs, task.crop_size)
+    removed = {kind for face in found.faces for kind in face.removed}
+    treated = (face for face in found.faces if face.status != "skipped")
+    left = {kind for face in treated for kind in face.occluders if kind not in face.removed}
     return Record(
         str(job.source),
-        status,
-        outputs=[str(path) for path in outputs.values()],
-        faces=[_describe(face) for face in faces],
-        dropped=list(photo.source.attachments) if status == "restored" else [],
+        _status(found),
+        faces=faces,
+        removed=sorted(removed, key=KINDS.index),
+        left=sorted(left, key=KINDS.index),
+        dropped=dropped,
     )
 
 
-def _any_skipped(faces: list[Face]) -> bool:
-    return any(face.status == "skipped" for face in faces)
+def _status(found: Detection) -> FileStatus:
+    statuses = {face.status for face in found.faces}
+    if statuses & {"restored", "occluded"} or found.changed.any():
+        return "restored" if isinstance(found, Result) else "occluded"
+    return "no_face" if not statuses else "skipped" if "skipped" in statuses else "clean"
 
 
-def _restorer(job: Job, photo: Photo, options: dict[str, Any]) -> Callable[..., Result]:
-    if not _is_folder(options.get("mask")):
-        return partial(restore, photo, **options)
-    return partial(restore, photo, **{**options, "mask": job.mask_in(options["mask"])})
+def _write_crops(found: Detection, outputs: dict[str, Path], size: int) -> None:
+    for index, face in enumerate(found.faces):
+        if path := outputs.get(f"crop{index}"):
+            crop, photo = found.crop(index, size), found.original
+            # Only the crop of a face that was filled is marked as edited.
+            before = photo if face.status == "restored" else Photo(crop, photo.source)
+            write_derived(path, crop, before, overwrite=True)
 
 
-def _writers(
-    result: Result, restore_photo: Callable[..., Result], n_variants: int, first_seed: int
-) -> Writers:
-    def write_variant(path: Path, *, overwrite: bool, seed: int) -> None:
-        restore_photo(seed=seed).save(path, overwrite=overwrite)
-
-    def write_uncertainty(path: Path, *, overwrite: bool) -> None:
+def _write_extras(
+    result: Result, outputs: dict[str, Path], task: Task, options: dict[str, Any]
+) -> None:
+    photo = result.original
+    for number in range(1, task.variants + 1):
+        variant = restore(photo, **options | {"seed": options.get("seed", 0) + number})
+        variant.save(outputs[f"variant{number}"], overwrite=True)
+    if task.uncertainty:
+        if result.uncertainty is None:
+            raise OptionError("only the fusion method with the bundled model gives --uncertainty")
         errors = np.asarray(result.uncertainty)
-        write_photo(path, errors, Photo(errors), overwrite=overwrite)
-
-    def write_comparison(path: Path, *, overwrite: bool) -> None:
-        before = result.original
-        profile = Source(metadata=Metadata(icc_profile=before.source.metadata.icc_profile))
-        picture = side_by_side(before.pixels, result.mask, result.image)
-        write_photo(path, picture, Photo(before.pixels, profile), overwrite=overwrite)
-
-    variants = {
-        f"variant{number}": partial(write_variant, seed=first_seed + number)
-        for number in range(1, n_variants + 1)
-    }
-    return {
-        "main": result.save,
-        "uncertainty": write_uncertainty,
-        "compare": write_comparison,
-        **variants,
-    }
+        bare = Photo(errors, Source(stat=photo.source.stat))
+        write_photo(outputs["uncertainty"], errors, bare, overwrite=True)
+    if task.compare:
+        picture = side_by_side(photo.pixels, result.mask, result.image)
+        write_derived(outputs["compare"], picture, photo, overwrite=True)
 
 
 def _describe(face: Face) -> dict[str, Any]:
@@ -150,11 +145,19 @@ def _describe(face: Face) -> dict[str, Any]:
         "reason": face.reason,
         "box": [round(float(value), 1) for value in face.box],
         "score": round(float(face.score), 3),
+        "yaw": None if face.yaw is None else round(float(face.yaw), 1),
+        "roll": None if face.roll is None else round(float(face.roll), 1),
         "occluded_fraction": round(float(face.occluded_fraction), 3),
-        "regions": {name: round(float(share), 3) for name, share in face.regions.items()},
+        "regions": _rounded(face.regions),
+        "occluders": _rounded(face.occluders),
+        "removed": list(face.removed),
         "landmarks": face.landmarks.astype(float).round(1).tolist(),
         "visible": face.visible.tolist(),
     }
+
+
+def _rounded(shares: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(float(share), 3) for name, share in shares.items()}
 
 
 def _run_video(
@@ -162,20 +165,16 @@ def _run_video(
 ) -> Record:
     from facemend.video import restore_video
 
-    if task.command == "detect":
+    if task.command == "detect" or job.output is None:
         raise OptionError(f"{job.source} is a video: detect takes photos, restore takes both")
-    if task.variants or task.uncertainty or task.compare:
+    if task.variants or task.uncertainty or task.compare or task.crops:
         raise OptionError(
-            f"{job.source} is a video: leave out --variants, --uncertainty, --compare"
+            f"{job.source} is a video: leave out --variants, --uncertainty, --compare and --crops"
         )
-    if job.output.exists() and not task.overwrite:
-        return Record(str(job.source), "kept", [str(job.output)])
-    counts = restore_video(
-        job.source, job.output, overwrite=task.overwrite, on_frame=on_frame, **options
-    )
+    counts = restore_video(job.source, job.output, overwrite=True, on_frame=on_frame, **options)
     return Record(
         str(job.source),
         "restored" if counts.restored else "clean",
-        outputs=[str(job.output)],
         frames={"total": counts.total, "restored": counts.restored},
+        dropped=list(counts.dropped),
     )

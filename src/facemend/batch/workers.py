@@ -14,9 +14,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import islice
 
-from facemend.batch.jobs import Job
-from facemend.batch.records import Record
-from facemend.batch.task import Task
+from facemend.batch.jobs import Job, Task
+from facemend.batch.records import Outcome, Record
 from facemend.errors import FacemendError
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; import facemend.batch.workers as w; w.serve()"
@@ -30,20 +29,20 @@ def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_in_workers(jobs: Iterator[Job], task: Task, n_workers: int) -> Iterator[Record]:
-    """Yield records as they finish. Each worker holds one job at a time."""
+def run_in_workers(jobs: Iterator[Job], task: Task, n_workers: int) -> Iterator[Outcome]:
+    """Yield outcomes as they finish. Each worker holds one job at a time."""
     workers = [_Worker(task) for _ in range(n_workers)]
     with ThreadPoolExecutor(n_workers) as threads:
-        running: dict[Future[Record], _Worker] = {}
+        running: dict[Future[Outcome], _Worker] = {}
         try:
             for worker, job in zip(workers, jobs):
                 running[threads.submit(worker.run, job)] = worker
             while running:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    record, worker = future.result(), running.pop(future)
+                    outcome, worker = future.result(), running.pop(future)
                     for job in islice(jobs, 1):
                         running[threads.submit(worker.run, job)] = worker
-                    yield record
+                    yield outcome
         finally:
             for worker in running.values():
                 worker.interrupt()
@@ -59,7 +58,7 @@ class _Worker:
         self._task = task
         self._process: subprocess.Popen[bytes] | None = None
 
-    def run(self, job: Job) -> Record:
+    def run(self, job: Job) -> Outcome:
         messages: list[object] = [job]
         if self._process is None:
             messages.insert(0, self._task)
@@ -78,7 +77,7 @@ class _Worker:
             answer = pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             problem = f"its worker died (exit status {self.stop()}), perhaps for lack of memory"
-            return Record(str(job.source), "error", error=f"{problem}: try fewer --workers")
+            return Outcome(job, Record.failed(job, f"{problem}: try fewer --workers"))
         if isinstance(answer, FacemendError):
             raise answer
         return answer
@@ -112,10 +111,15 @@ def serve() -> None:
     with suppress(EOFError, BrokenPipeError), answers:
         task = pickle.load(sys.stdin.buffer)
         while True:
-            answer: Record | FacemendError
+            answer: Outcome | FacemendError
             try:
                 answer = run_job(pickle.load(sys.stdin.buffer), task)
             except FacemendError as error:
                 answer = error
-            pickle.dump(answer, answers)
-            answers.flush()
+            try:
+                pickle.dump(answer, answers)
+                answers.flush()
+            except BrokenPipeError:  # the parent was killed, so nobody will name these drafts
+                if isinstance(answer, Outcome):
+                    answer.discard()
+                raise

@@ -14,7 +14,7 @@ from facemend.cli.evaluate import evaluate
 from facemend.cli.restore import restore
 from facemend.cli.serve import serve
 from facemend.cli.train import train
-from facemend.errors import FacemendError
+from facemend.errors import FacemendError, explain
 
 COMMANDS: list[Callable[..., None]] = [
     restore,
@@ -61,6 +61,6 @@ def main() -> None:
     atexit.register(gc.freeze)  # collecting Numba's objects on the way out takes a fifth of a run
     try:
         app(prog_name="facemend")
-    except FacemendError as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (FacemendError, OSError) as error:
+        print(f"error: {explain(error)}", file=sys.stderr)
         sys.exit(1)

@@ -6,19 +6,25 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from facemend.detection.kinds import KINDS
 from facemend.errors import OptionError
 
 Inputs = Annotated[
     list[Path],
     Argument(metavar="PHOTO|DIR", help="Photos, or folders to search.", readable=False),
 ]
-Out = Annotated[
-    Path,
+OUT = Option(
+    "--out",
+    "-o",
+    metavar="OUT",
+    help="The file to write for one photo; otherwise a folder, which mirrors the input.",
+)
+Remove = Annotated[
+    str,
     Option(
-        "--out",
-        "-o",
-        metavar="OUT",
-        help="The file to write for one photo; otherwise a folder, which mirrors the input.",
+        metavar="auto|all|KIND,...",
+        help=f"What to take off: {', '.join(KINDS)}. auto takes sunglasses, masks, marks, and "
+        "what hides an eye, the nose or the mouth.",
     ),
 ]
 Method = Annotated[
@@ -47,21 +53,36 @@ Boxes = Annotated[
 Landmarks = Annotated[
     Path | None,
     Option(
-        metavar="FILE|DIR", help="A face's .pts file, or a folder with NAME.pts for each photo."
+        metavar="FILE|DIR",
+        help="A face's .pts file of 5, 68 or 84 points, or a folder with NAME.pts for each photo.",
     ),
 ]
 Report = Annotated[
     Path | None,
     Option(metavar="FILE", help="Write one JSON line a file; - prints them."),
 ]
+Table = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Write a CSV table with one row a face; - prints it."),
+]
+Crops = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Write each face aligned for a recogniser, as NAME.EXT.faceK.png."),
+]
+CropSize = Annotated[int, Option(metavar="N", help="The side of a crop, in pixels.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
-Resume = Annotated[bool, Option("--resume", help="Finish an interrupted run, keeping its outputs.")]
+Resume = Annotated[
+    bool, Option("--resume", help="Keep the outputs made from these inputs with these options.")
+]
 Workers = Annotated[
     int | None, Option(metavar="N", help="Processes for a batch.  [default: one a core]")
 ]
 Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on this Dask cluster, which must see the same files."),
+]
+Wait = Annotated[
+    float, Option(metavar="SECONDS", help="How long the cluster may be without workers.")
 ]
 
 
@@ -70,6 +91,7 @@ def parse_face_options(
     settings: list[str] | None,
     model: Path | None,
     select: str,
+    remove: str,
     boxes: list[str] | None,
     landmarks: Path | None,
 ) -> dict[str, Any]:
@@ -79,6 +101,7 @@ def parse_face_options(
         "settings": parse_settings(settings),
         "model": model,
         "select": _parse_select(select),
+        "remove": remove,
         "boxes": [_parse_box(box) for box in boxes] if boxes else None,
         "landmarks": landmarks,
     }

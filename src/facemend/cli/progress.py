@@ -1,7 +1,6 @@
 """Running a batch in the terminal: a bar, a line for each failure, a summary, an exit status."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,63 +8,58 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from facemend.cli.summary import Summary
+from facemend.errors import OptionError, printable
+
 if TYPE_CHECKING:
-    from facemend.batch import Batch, Record
+    from facemend.batch import Batch
 
 _STANDARD_OUTPUT = Path("-")
 _INTERRUPTED = 130  # the shell's code for Ctrl-C
-_WORDS = {"no_face": "with no face", "kept": "done earlier", "error": "failed"}
 
 
-def report_file(report: Path | None) -> Path | None:
-    return None if report == _STANDARD_OUTPUT else report
+def listing_files(report: Path | None, table: Path | None) -> dict[str, Path]:
+    """The keywords for those of the two that go to a file."""
+    if report == table == _STANDARD_OUTPUT:
+        raise OptionError("--report and --table cannot both be printed: give one a file's name")
+    named = {"report": report, "table": table}
+    return {name: path for name, path in named.items() if path and path != _STANDARD_OUTPUT}
 
 
-def run_batch(batch: "Batch", report: Path | None) -> None:
+def run_batch(batch: "Batch", summary: Summary, report: Path | None, table: Path | None) -> None:
     """Exits with 1 if any file failed."""
-    counts: Counter[str] = Counter()
+    from facemend.batch.listings import Report, Table
+
     try:
         with _progress_bar(batch) as advance, closing(batch):
+            if table == _STANDARD_OUTPUT:
+                _print(Table.HEADER)
             for record in batch:
-                counts[record.status] += 1
-                if report == _STANDARD_OUTPUT:
-                    print(record.to_json(), flush=True)
+                summary.add(record)
+                if _STANDARD_OUTPUT in (report, table):
+                    _print((Table if table == _STANDARD_OUTPUT else Report).format(record))
                 if record.error:
-                    named = batch.total == 1 or record.input in record.error
+                    named = batch.total == 1 or printable(record.input) in record.error
                     _say(f"error: {'' if named else record.input + ': '}{record.error}")
-                elif batch.total == 1:
-                    _say(_outcome(record))
                 advance()
     except KeyboardInterrupt:
         _say("interrupted: run the same command with --resume to finish")
         raise typer.Exit(_INTERRUPTED) from None
-    if batch.total > 1:
-        parts = (f"{n} {_WORDS.get(status, status)}" for status, n in counts.most_common())
-        _say(f"{batch.total} files: {', '.join(parts)}")
-    if counts["error"]:
+    for line in summary.lines(n_not_taken=len(batch.not_taken)):
+        _say(line)
+    if summary.has_failures:
         raise typer.Exit(1)
 
 
-def _outcome(record: "Record") -> str:
-    if record.frames:
-        what = f"{record.frames['restored']} of {record.frames['total']} frames restored"
-    elif record.status == "no_face":
-        what = "no face found; if there is one, pass --box X,Y,W,H"
-    elif record.faces:
-        states = (
-            face["status"] + (f" ({face['reason']})" if face["reason"] else "")
-            for face in record.faces
-        )
-        what = ", ".join(
-            f"{n} {'face' if n == 1 else 'faces'} {state}" for state, n in Counter(states).items()
-        )
-    else:
-        what = _WORDS.get(record.status, record.status)
-    return f"{record.outputs[0]}: {what}"
+def _print(lines: str) -> None:
+    """A program gets the names as they are, and a terminal gets them escaped."""
+    if sys.stdout.isatty():
+        lines = "\n".join(map(printable, lines.split("\n")))
+    print(lines.encode(errors="backslashreplace").decode(), end="", flush=True)
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager

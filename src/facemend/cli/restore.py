@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Option
 
 from facemend.cli import options
-from facemend.cli.progress import report_file, run_batch
+from facemend.cli.progress import listing_files, run_batch
+from facemend.cli.summary import Summary
 
 
 def restore(
     inputs: options.Inputs,
-    out: options.Out,
+    out: Annotated[Path, options.OUT],
     mask: Annotated[
         Path | None,
         Option(
@@ -19,6 +20,7 @@ def restore(
             help="Fill this (white = hidden) and detect nothing. A folder mirrors the input.",
         ),
     ] = None,
+    remove: options.Remove = "auto",
     method: options.Method = "fusion",
     settings: options.Settings = None,
     model: options.ModelFile = None,
@@ -46,11 +48,15 @@ def restore(
         bool,
         Option("--compare", help="Also write before, mask and after, as NAME.EXT.compare.jpg."),
     ] = False,
+    crops: options.Crops = None,
+    crop_size: options.CropSize = 112,
+    table: options.Table = None,
     report: options.Report = None,
     overwrite: options.Overwrite = False,
     resume: options.Resume = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    wait: options.Wait = 30,
 ) -> None:
     """Fill in what hides the faces in photos or a video.
 
@@ -60,7 +66,8 @@ def restore(
     Examples:
       facemend restore photo.jpg -o out.jpg
       facemend restore photo.jpg -o out.jpg --mask mask.png
-      facemend restore photos -o restored --report report.jsonl
+      facemend restore photo.jpg -o out.jpg --remove sunglasses,hand
+      facemend restore photos -o restored --table faces.csv --crops crops
       facemend restore clip.mp4 -o out.mp4
     """
     from facemend.batch import restore_many
@@ -74,11 +81,14 @@ def restore(
         variants=variants,
         uncertainty=uncertainty,
         compare=compare,
-        **options.parse_face_options(method, settings, model, select, boxes, landmarks),
-        report=report_file(report),
+        **options.parse_face_options(method, settings, model, select, remove, boxes, landmarks),
+        crops=crops,
+        crop_size=crop_size,
+        **listing_files(report, table),
         overwrite=overwrite,
         resume=resume,
         workers=workers,
         scheduler=scheduler,
+        wait=wait,
     )
-    run_batch(batch, report)
+    run_batch(batch, Summary("restore", remove, has_mask=mask is not None), report, table)

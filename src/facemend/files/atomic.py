@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ from facemend.errors import FacemendError
 _PARTIAL = ".facemend-{}.partial"
 _OWNER = 0o600
 _ANYONE = 0o666  # less the umask
+_staging: ContextVar[tuple[str, dict[Path, Path]] | None] = ContextVar("staging", default=None)
 
 
 class _WatchedFile(io.FileIO):
@@ -50,7 +52,8 @@ def write_atomically(
     """
     path = Path(path)
     check_free(path, overwrite=overwrite, error=error)
-    partial = path.with_name(_PARTIAL.format(os.urandom(8).hex()))
+    prefix, staged = _staging.get() or ("", None)
+    partial = path.with_name(_PARTIAL.format(prefix + os.urandom(8).hex()))
     raw = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -63,15 +66,37 @@ def write_atomically(
                 raise raw.failure
             if replaced:  # the old contents are about to go, so the new must outlive a power cut
                 os.fsync(raw.descriptor())
-        publish(partial, path, overwrite=overwrite, error=error)
+        if staged is None:
+            publish(partial, path, overwrite=overwrite, error=error)
+        else:
+            staged[path] = partial
     except Exception as raised:
         cause = (raw and raw.failure) or raised
         if not isinstance(cause, OSError):
             raise
         raise error(f"cannot write {path}: {cause.strerror or cause}") from raised
     finally:
-        with suppress(OSError):
-            partial.unlink()
+        if not staged or staged.get(path) != partial:
+            with suppress(OSError):
+                partial.unlink()
+
+
+@contextmanager
+def staging(tag: str) -> Iterator[dict[Path, Path]]:
+    """Within the block, finished files keep their temporary names, which carry `tag`.
+
+    Yields those names by path, for the caller to `publish`. An exception deletes the files.
+    """
+    staged: dict[Path, Path] = {}
+    token = _staging.set((f"{tag}.", staged))
+    try:
+        yield staged
+    except BaseException:
+        for partial in staged.values():
+            partial.unlink(missing_ok=True)
+        raise
+    finally:
+        _staging.reset(token)
 
 
 def publish(
@@ -101,10 +126,10 @@ def check_free(path: Path, *, overwrite: bool, error: type[FacemendError] = Face
         raise error(f"{path} exists: choose another name, or pass --overwrite (overwrite=True)")
 
 
-def remove_partials(folder: Path) -> None:
-    """Delete what killed processes left half-written in `folder`."""
+def find_partials(folder: Path) -> Iterator[tuple[Path, str | None]]:
+    """The temporary files in `folder`, each with its tag if it was staged."""
     for partial in folder.glob(_PARTIAL.format("*")):
-        partial.unlink(missing_ok=True)
+        yield partial, partial.stem.partition("-")[2].rpartition(".")[0] or None
 
 
 def _create(

@@ -22,6 +22,9 @@ class Guard:
         for path in paths:
             self._roles.setdefault(place_of(path), role)
 
+    def __contains__(self, path: Path) -> bool:
+        return place_of(path) in self._roles
+
     def check(self, path: Path, writer: str) -> None:
         """Raise `OptionError` if `writer`, such as "the report", must not go to `path`."""
         if role := self._roles.get(place_of(path)):

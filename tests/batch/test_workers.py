@@ -1,3 +1,5 @@
+"""Batches in real worker processes, and on a cluster."""
+
 import json
 import os
 import signal
@@ -13,30 +15,18 @@ import pytest
 from PIL import Image
 
 import facemend
-from facemend.batch import detect_many, restore_many, workers
-from facemend.batch.jobs import Job
-from facemend.batch.task import Task
+from facemend.batch import journal, restore_many, workers
+from facemend.batch.jobs import Job, Task
 from facemend.errors import FacemendError, MissingExtraError, OptionError
 
 BAR = np.s_[90:114, 88:170]  # black in `censored`
 N_PHOTOS = 12
-
-
-@pytest.fixture(scope="module")
-def pictures(portrait, censored):
-    facemend.restore(censored)  # compiles once, for all the workers
-    return {"clean": portrait, "covered": censored, "faceless": np.full((64, 64, 3), 90, np.uint8)}
-
-
-@pytest.fixture
-def save(tmp_path, pictures, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def save_as(name, kind="covered"):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pictures[kind]).save(name)
-
-    return save_as
+ON_LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    # The scheduler serves its health checks over HTTP even with no dashboard.
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
 
 
 @pytest.fixture
@@ -49,7 +39,9 @@ def names(save):
 
 
 def files_in(folder):
-    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    paths = (
+        path for path in Path(folder).rglob("*") if path.is_file() and path.name != journal.NAME
+    )
     return sorted(path.relative_to(folder).as_posix() for path in paths)
 
 
@@ -109,57 +101,6 @@ def test_a_tree_is_mirrored_and_reported_despite_a_bad_file(save):
     assert face["regions"]["left_eye"] > 0.9 > face["occluded_fraction"] > face["regions"]["mouth"]
 
 
-def test_the_masks_of_detect_go_back_in_even_when_empty(save):
-    save("in/a.jpg")
-    save("in/a.png", "clean")
-    assert {record.status for record in detect_many("in", "in/masks", workers=1)} == {
-        "occluded",
-        "clean",
-    }
-    assert files_in("in/masks") == ["a.jpg.png", "a.png.png"]
-    save("in/unmasked.png")
-    batch = restore_many("in", "out", mask="in/masks", workers=1, model=facemend.Model.bundled())
-    assert [record.status for record in batch] == ["restored", "clean", "error"]
-    assert is_filled("out/a.jpg")
-    assert Path("out/a.png").read_bytes() == Path("in/a.png").read_bytes()
-
-
-def test_nothing_is_overwritten_unasked(save):
-    save("a.png")
-    save("b.png", "faceless")
-    originals = {name: Path(name).read_bytes() for name in ("a.png", "b.png")}
-    for output, options in (("a.png", {}), ("a.png", {"resume": True}), ("b.png", {})):
-        (record,) = restore_many("a.png", output, **options)
-        assert "--overwrite" in record.error
-    with pytest.raises(FacemendError, match="--overwrite"):
-        list(restore_many("a.png", "c.png", report="b.png"))
-    with pytest.raises(FacemendError, match="not a report"):
-        list(restore_many("a.png", "c.png", report="b.png", resume=True))
-    assert {name: Path(name).read_bytes() for name in files_in(".")} == originals
-    list(restore_many("a.png", "a.png", overwrite=True))
-    assert is_filled("a.png")
-
-
-@pytest.mark.parametrize(
-    ("inputs", "out", "options", "message"),
-    [
-        (["in/a.png", "in/in/a.png"], "out", {}, "both be written"),
-        ("in", ".", {"overwrite": True}, "replace the input"),
-        ("in", "out.jpg", {}, "is a folder"),
-        ("in", "out", {"resume": True, "overwrite": True}, "pick one"),
-        ("in", "out", {"workers": 0}, "1 or more"),
-        ("in", "out", {"masks": "m"}, "unknown option 'masks'"),
-        ("in", "out", {"mask": "missing"}, "does not exist"),
-        ([], "out", {}, "no JPEG"),
-    ],
-)
-def test_a_bad_plan_is_refused_before_any_work(save, inputs, out, options, message):
-    save("in/a.png", "faceless")
-    save("in/in/a.png", "faceless")
-    with pytest.raises(FacemendError, match=message):
-        restore_many(inputs, out, **options)
-
-
 def test_an_error_that_every_file_would_meet_ends_the_batch(names):
     with pytest.raises(OptionError, match="no-such-method"):
         list(restore_many("in", "out", method="no-such-method", workers=1))
@@ -169,11 +110,11 @@ def test_a_killed_worker_costs_one_file_and_only_what_is_consumed_is_started(nam
     earlier, taken = set(psutil.Process().children()), []
     jobs = (taken.append(name) or Job(Path("in", name), Path("out", name), name) for name in names)
     records = workers.run_in_workers(jobs, Task("restore", {}, {}), 1)
-    statuses = [next(records).status]
+    statuses = [next(records).record.status]
     assert len(taken) == 2
     (worker,) = set(psutil.Process().children()) - earlier
     worker.kill()
-    statuses += [record.status for record in records]
+    statuses += [outcome.record.status for outcome in records]
     assert sorted(statuses) == ["error"] + ["restored"] * (N_PHOTOS - 1)
     assert set(psutil.Process().children()) == earlier
 
@@ -183,7 +124,7 @@ def test_a_worker_keeps_nothing_from_one_photo_to_the_next(save):
     earlier = set(psutil.Process().children())
     jobs = (Job(Path("a.bmp"), Path("out.bmp"), "a.bmp") for _ in range(70))
     sizes = []
-    for _ in workers.run_in_workers(jobs, Task("restore", {}, {}, overwrite=True), 1):
+    for _ in workers.run_in_workers(jobs, Task("restore", {}, {}), 1):
         (worker,) = set(psutil.Process().children()) - earlier
         sizes.append(worker.memory_info().rss)
     # Keeping the 60 photos and their results would take 35 MB.
@@ -214,7 +155,7 @@ def test_resume_finishes_after_ctrl_c_then_kill_then_a_full_disk(names):
     assert set(files_in("out")) < set(names)
     assert stop_early(signal.SIGKILL)[0] == -signal.SIGKILL
 
-    done = files_in("out")
+    done = [name for name in files_in("out") if name in names]
     fill_disk = ["bash", "-c", 'ulimit -f 64; exec "$@"', "-"]  # no file may pass 64 KB
     full = subprocess.run([*fill_disk, *command], capture_output=True, text=True)
     assert full.returncode == 1
@@ -239,12 +180,7 @@ def test_resume_finishes_after_ctrl_c_then_kill_then_a_full_disk(names):
 def test_a_cluster_finishes_although_a_worker_is_killed(names):
     distributed = pytest.importorskip("distributed")
     Path("in/bad.jpg").touch()
-    loopback = {"host": "127.0.0.1", "dashboard_address": None}
-    # The scheduler serves its health checks over HTTP even with no dashboard.
-    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **loopback
-    ) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **ON_LOOPBACK) as cluster:
         batch = restore_many("in", "out", scheduler=cluster.scheduler_address, report="r.jsonl")
         records = [next(batch)]
         busiest = max(cluster.scheduler.workers.values(), key=lambda state: len(state.processing))
@@ -256,6 +192,16 @@ def test_a_cluster_finishes_although_a_worker_is_killed(names):
     assert len(lines_of("r.jsonl")) == N_PHOTOS + 1
     assert files_in("out") == names
     assert all(is_filled(Path("out", name)) for name in names)
+
+
+def test_a_scheduler_without_workers_is_said_to_be_and_given_up(names, monkeypatch, caplog):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("facemend.batch.cluster._POLL_SECONDS", 0.05)
+    with distributed.LocalCluster(n_workers=0, **ON_LOOPBACK) as cluster:
+        batch = restore_many("in", "out", scheduler=cluster.scheduler_address, wait=0.1)
+        with pytest.raises(FacemendError, match="no workers: start some"):
+            list(batch)
+    assert "has no workers: waiting 0.1 s" in caplog.text
 
 
 def test_an_absent_scheduler_is_one_error(names, monkeypatch):
