@@ -1,23 +1,85 @@
 """Whether restoring helps an outside face recogniser: dlib's. Needs the verification extra.
 
-Each probe, clean, covered or restored, is compared with a clean photo of everyone in its set. All
-three are aligned by the same landmarks, so that only the pixels differ.
+Each probe, clean, covered or restored, is compared with a clean photo of everyone in the set. All
+are aligned by the same landmarks, so that only the pixels differ. Intervals are 95% bootstrap
+intervals over people, and those of differences are paired.
 """
 
+import argparse
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 
 import dlib
 import numpy as np
+from PIL import Image
 
 import facemend
-from benchmarks import cases, references
-from training import validation
+from facemend.files.landmarks import read_landmarks
 
 THRESHOLD = 0.6  # dlib's own, on the distance between two descriptors
+FALSE_RATE, N_RESAMPLES = 0.01, 1000
+KINDS = "sunglasses", "mask", "hand"
+METHODS = {"detail=0": facemend.Fusion(detail=0), "default": facemend.Fusion()}
+COMPARED = ("detail=0", "covered"), ("default", "covered"), ("default", "detail=0")
+# Each figure's heading, and its format.
+FIGURES = {
+    "Own distance": ".3f",
+    "Lead over the nearest stranger": ".3f",
+    "Nearest is right": ".0%",
+    f"Accepted at {THRESHOLD}": ".0%",
+    f"False accepts at {THRESHOLD}": ".1%",
+    f"Accepted at {FALSE_RATE:.0%} false": ".0%",
+}
 # The package's own accessors need pkg_resources, which setuptools has dropped.
 MODELS = Path(find_spec("face_recognition_models").origin).with_name("models")
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A photo, clean and under each kind of occluder, and another of the person to enrol."""
+
+    person: str
+    points: np.ndarray
+    clean: np.ndarray
+    covered: dict[str, np.ndarray]
+    enrolled: np.ndarray
+
+
+def layered_pairs(folder: Path) -> Iterator[Pair]:
+    """One pair a person: NAME.jpg, NAME.pts, NAME.reference.jpeg, and RGBA in NAME.KIND.webp."""
+
+    def read(name: str, mode: str = "RGB") -> np.ndarray:
+        return np.array(Image.open(folder / name).convert(mode))
+
+    for path in sorted(folder.glob("*.reference.jpeg")):
+        name = path.name.removesuffix(".reference.jpeg")
+        clean, covered = read(f"{name}.jpg"), {}
+        for kind in KINDS:
+            layer = read(f"{name}.{kind}.webp", "RGBA")
+            alpha = layer[..., 3:] / 255
+            covered[kind] = (clean * (1 - alpha) + layer[..., :3] * alpha).round().astype(np.uint8)
+        yield Pair(name, read_landmarks(folder / f"{name}.pts"), clean, covered, read(path.name))
+
+
+def drawn_pairs(data: Path) -> Iterator[Pair]:
+    """The held-out London people and IMM's, under the occluders that training draws."""
+    from benchmarks import references
+    from training import validation
+
+    coverer = validation.Coverer(data)
+    for name, per_person, pairs in (
+        ("London", 2, references.london_pairs(data)),
+        ("IMM", 5, references.imm_pairs(data)),
+    ):
+        for index, (probe, other) in enumerate(pairs):
+            photo, points = references.located(probe)
+            covered = {kind: coverer.cover(photo, points, kind).covered for kind in KINDS}
+            person = f"{name} {index // per_person}"
+            yield Pair(person, points, photo, covered, references.located(other)[0])
 
 
 def describe(recogniser, photo: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -27,41 +89,81 @@ def describe(recogniser, photo: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.array(recogniser.compute_face_descriptor(np.ascontiguousarray(photo), shape))
 
 
-def distances(data: Path) -> dict[tuple[str, str], list[tuple[float, bool]]]:
-    """For each occluder and kind of probe: each comparison's distance, and if it is one person."""
+def distances(pairs: list[Pair]) -> dict[str, dict[str, np.ndarray]]:
+    """By kind of probe and then by occluder: from each probe (a row) to each enrolled photo."""
     path = MODELS / "dlib_face_recognition_resnet_model_v1.dat"
     recogniser = dlib.face_recognition_model_v1(str(path))
-    coverer, found = validation.Coverer(data), defaultdict(list)
-    london = list(references.london_pairs(data))
-    imm = list(references.imm_pairs(data))
-    for pairs, per_person in ((london, 2), (imm, 5)):
-        gallery = np.array([describe(recogniser, *references.located(other)) for _, other in pairs])
-        people = np.arange(len(pairs)) // per_person
-        for index, (probe, _) in enumerate(pairs):
-            photo, points = references.located(probe)
-            # The person's other photos in the gallery may be the probe itself.
-            compared = (people != people[index]) | (np.arange(len(pairs)) == index)
-            clean = describe(recogniser, photo, points)
-            for kind in ("sunglasses", "mask", "hand"):
-                covered = coverer.cover(photo, points, kind).covered
-                probes = {"covered": covered, "restored": facemend.restore(covered).image}
-                probes = {name: describe(recogniser, p, points) for name, p in probes.items()}
-                for name, descriptor in {"clean": clean, **probes}.items():
-                    distance = np.linalg.norm(gallery - descriptor, axis=1)
-                    found[kind, name] += zip(
-                        distance[compared], (people == people[index])[compared]
-                    )
+    gallery = [
+        describe(recogniser, pair.enrolled, facemend.detect(pair.enrolled).faces[0].landmarks)
+        for pair in pairs
+    ]
+
+    def row(photo: np.ndarray, pair: Pair) -> np.ndarray:
+        return np.linalg.norm(gallery - describe(recogniser, photo, pair.points), axis=1)
+
+    found = defaultdict(dict)
+    found["clean"] = dict.fromkeys(KINDS, np.array([row(pair.clean, pair) for pair in pairs]))
+    for kind in KINDS:
+        found["covered"][kind] = np.array([row(pair.covered[kind], pair) for pair in pairs])
+        for name, method in METHODS.items():
+            results = (
+                facemend.restore(p.covered[kind], method=method, remove="all") for p in pairs
+            )
+            found[name][kind] = np.array([row(r.image, p) for r, p in zip(results, pairs)])
     return found
 
 
-if __name__ == "__main__":
-    print("| Occluder | Probe | Accepted at 0.6 | False accepts at 0.6 | Accepted at 1% false |")
-    print("|---|---|--:|--:|--:|")
-    for (kind, name), rows in distances(cases.data_folder(__doc__)).items():
-        distance, same = np.transpose(rows)
-        genuine, impostor = distance[same == 1], distance[same == 0]
-        print(
-            f"| {kind} | {name} | {(genuine < THRESHOLD).mean():.0%} "
-            f"| {(impostor < THRESHOLD).mean():.1%} "
-            f"| {(genuine < np.quantile(impostor, 0.01)).mean():.0%} |"
+def figures(matrices: list[np.ndarray], people: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """`FIGURES`, over the probes of the people `drawn`. The gallery stays as it is."""
+    rows = np.concatenate([np.flatnonzero(people == person) for person in drawn])
+    own = np.concatenate([matrix[rows, rows] for matrix in matrices])
+    # The person's other enrolled photos are left out: one may be the probe itself.
+    strangers = people[rows, None] != people
+    others = np.concatenate([np.where(strangers, matrix[rows], np.inf) for matrix in matrices])
+    lead, false = others.min(1) - own, others[np.isfinite(others)]
+    accepted = own < THRESHOLD, false < THRESHOLD, own < np.quantile(false, FALSE_RATE)
+    return np.array([values.mean() for values in (own, lead, lead > 0, *accepted)])
+
+
+def cells(people: np.ndarray, probes: list[np.ndarray], baseline: list | None = None) -> list[str]:
+    """Each figure of `probes`, less that of `baseline` if there is one, with its interval."""
+
+    def statistic(drawn: np.ndarray) -> np.ndarray:
+        return figures(probes, people, drawn) - (
+            figures(baseline, people, drawn) if baseline else 0
         )
+
+    everyone = np.unique(people)
+    draws = np.random.default_rng(0).choice(everyone, (N_RESAMPLES, len(everyone)))
+    interval = np.quantile([statistic(drawn) for drawn in draws], [0.025, 0.975], axis=0)
+    forms = (("+z" if baseline else "z") + form for form in FIGURES.values())
+    return [
+        f"{value:{form}} [{low:{form}}, {high:{form}}]"
+        for form, value, low, high in zip(forms, statistic(everyone), *interval)
+    ]
+
+
+def report(pairs: list[Pair]) -> Iterator[str]:
+    people = np.unique([pair.person for pair in pairs], return_inverse=True)[1]
+    found = distances(pairs)
+    yield f"{len(pairs)} pairs of {people.max() + 1} people.\n"
+    yield f"| Occluder | Probe | {' | '.join(FIGURES)} |\n|---|---|{'--:|' * len(FIGURES)}"
+    yield f"| none | clean | {' | '.join(cells(people, [found['clean'][KINDS[0]]]))} |"
+    for group, kinds in {**{kind: [kind] for kind in KINDS}, "all three": KINDS}.items():
+        probes = {name: [matrices[kind] for kind in kinds] for name, matrices in found.items()}
+        for names in (["covered"], *([name] for name in METHODS), *COMPARED):
+            row = cells(people, *(probes[name] for name in names))
+            yield f"| {group} | {' less '.join(names)} | {' | '.join(row)} |"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help=layered_pairs.__doc__)
+    parser.add_argument("--drawn", action="store_true", help="the folder holds train/ and lab/")
+    parser.add_argument("--limit", type=int, help="use only the first pairs")
+    arguments = parser.parse_args()
+    source = (drawn_pairs if arguments.drawn else layered_pairs)(arguments.folder)
+    chosen = list(islice(source, arguments.limit))
+    if len({pair.person for pair in chosen}) < 2:
+        parser.error(f"{arguments.folder} has pairs of fewer than two people")
+    print("\n".join(report(chosen)))

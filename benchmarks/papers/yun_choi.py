@@ -10,7 +10,7 @@ import numpy as np
 import facemend
 from benchmarks.papers.markdown import markdown, spread
 from facemend.evaluation import contenders
-from facemend.evaluation.cases import Case
+from facemend.evaluation.cases import Case, Trial
 from facemend.evaluation.plot import time_against_area
 from facemend.evaluation.run import compare
 from facemend.evaluation.samples import read_samples
@@ -63,13 +63,14 @@ def figure(data: Path) -> str:
     folder, rng = data / "lab" / "orl64" / "test", np.random.default_rng(0)
     paths = rng.permutation(sorted(folder.glob("*.png")))[: N_TIMED * len(AREAS)].tolist()
     cases = []
-    for sample, area in zip(read_samples(folder, paths, model), N_TIMED * [*AREAS]):
+    for sample, area in zip(read_samples(folder, paths), N_TIMED * [*AREAS]):
         distance = np.hypot(*(np.indices(model.size) - rng.uniform(24, 40, (2, 1, 1))))
         mask = distance < np.sort(distance, None)[area]
-        cases.append(Case(sample, str(area), sample.pixels * ~mask, mask, model, False))
+        if sample:
+            cases.append(Trial(Case(sample, str(area), sample.pixels * ~mask, mask), model))
     methods = facemend.LinTang(), facemend.YunChoi(), facemend.YunChoi(solver="fast")
     entries = {contenders.label(m): contenders.restoring(m, detects=False) for m in methods}
-    scores, _ = compare(cases, entries)
+    scores, _ = compare(cases, entries, {})
     FIGURE.write_text(time_against_area(scores))
 
     def median(name: str, area: int) -> str:

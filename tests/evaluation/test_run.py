@@ -3,24 +3,17 @@ import dataclasses
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.stats import ttest_rel
 
 import facemend
+from facemend import api
 from facemend.errors import NoFaceError, OptionError
 from facemend.evaluation import occluders
-from facemend.evaluation.cases import Case
+from facemend.evaluation.cases import Case, Trial
 from facemend.evaluation.page import to_html
 from facemend.evaluation.regions import Features, region_mask
-from facemend.evaluation.samples import read_samples
+from facemend.evaluation.samples import read_sample
 from facemend.geometry.regions import hull_mask
-
-
-@pytest.fixture
-def folder(tmp_path, lfw_crops):
-    """One training face, and two others."""
-    (tmp_path / "in").mkdir()
-    for name, index in (("a", 0), ("b", 90), ("c&lt;[red]", 91)):
-        Image.fromarray(lfw_crops[index]).save(tmp_path / "in" / f"{name}.png")
-    return tmp_path / "in"
 
 
 @pytest.mark.parametrize(
@@ -32,19 +25,66 @@ def test_regions_have_the_papers_sizes(region, ratio):
     assert (hole & face).sum() / (face & ~hole).sum() == pytest.approx(ratio, abs=0.01)
 
 
-def test_another_tool_is_scored_on_the_exported_cases(folder, crop_model, tmp_path):
-    options = {"model": crop_model, "occlusions": ["blocks"]}
-    facemend.evaluate(folder, [], export=tmp_path / "out", **options)
-    tool = tmp_path / "out" / "occluded"  # a tool that changes nothing
-    covered = np.array(Image.open(tool / "b.png.blocks.png"), float)
-    hole = np.array(Image.open(tmp_path / "out" / "masks" / "b.png.blocks.png")) > 0
-    (tool / "a.png.blocks.png").unlink()
-    found = facemend.evaluate(folder, ["park"], outputs={"idle": tool}, **options)
-    missing, scored, _ = (score for score in found.scores if score.method == "idle")
-    truth = np.array(Image.open(folder / "b.png"))
-    assert scored.metrics["mae"] == pytest.approx(abs(covered - truth)[hole].mean())
-    assert "has no a.png.blocks.png" in missing.error
-    assert "1 attempts failed" in found.to_text() and "1 of the 3 photos" in found.to_text()
+def test_differences_are_paired_and_count_failures(folder, crop_model):
+    """One photo has a size that the model refuses, so Park's method fails on it."""
+    Image.open(folder / "b.png").resize((46, 50)).save(folder / "big.png")
+    found = facemend.evaluate(folder, ["park"], model=crop_model, occlusions=["eyes"])
+    park, telea = ([s for s in found.scores if s.method == name] for name in ("park", "telea"))
+    assert [s.error is not None for s in park] == [False, False, True, False]
+    sample = read_sample(folder, "big.png")
+    hole = region_mask("eyes", sample.features, (50, 46))
+    assert park[2].metrics["mae"] == pytest.approx(sample.pixels[hole].mean())
+    assert park[2].metrics["iou"] == 0
+
+    summary = found.summaries()[0]
+    ours, theirs = ([s.metrics["psnr_hole"] for s in scores] for scores in (park, telea))
+    assert (summary.n, summary.failed) == (4, 1)
+    assert summary.mean["psnr_hole"] == pytest.approx(np.mean(ours))
+    gaps = {(gap.method, gap.baseline, gap.metric): gap for gap in found.differences()}
+    gap, truth = gaps["telea", "park", "psnr_hole"], ttest_rel(theirs, ours).confidence_interval()
+    assert (gap.low, gap.high) == pytest.approx(truth)
+    assert f"[{truth.low:+.2f}, {truth.high:+.2f}]" in found.to_text()
+    assert f"[{-truth.high:+.2f}, {-truth.low:+.2f}]" in to_html(found)
+    assert "1 of the 4 photos were in the model's training set" in found.to_text()
+
+    worst = [strip.photo for _, strip in found.gallery.worst["eyes", "park"]]
+    assert worst == [park[index].photo for index in np.argsort(ours)[:3]]
+    assert worst[0] == "big.png"
+
+
+def test_one_photo_gives_no_interval(folder, crop_model):
+    found = facemend.evaluate(folder, [], model=crop_model, occlusions=["nose"], limit=1)
+    assert {(gap.low, gap.high) for gap in found.differences()} == {(None, None)}
+    assert "nan" not in found.to_text() + found.to_json().lower()
+
+
+def test_a_metric_of_ones_own_gets_a_column_and_intervals(folder, crop_model):
+    def spoiling(result, truth, mask):
+        error = abs(result.astype(float) - truth)[mask].mean()
+        truth[:] = 0
+        return error
+
+    options = {"model": crop_model, "occlusions": ["nose"]}
+    found = facemend.evaluate(folder, [], metrics={"mine": spoiling}, **options)
+    assert all(s.metrics["mine"] == pytest.approx(s.metrics["mae"]) for s in found.scores)
+    assert found.to_text().count("mine") == 2
+    with pytest.raises(OptionError, match="mine gave nan"):
+        facemend.evaluate(folder, [], metrics={"mine": lambda *_: np.nan}, **options)
+    with pytest.raises(OptionError, match="psnr is named twice"):
+        facemend.evaluate(folder, [], metrics={"psnr": spoiling}, **options)
+
+
+def test_a_dropped_copy_is_known_as_a_training_photo(folder, lfw_crops):
+    model = facemend.train([*lfw_crops[1:12], lfw_crops[0] // 2, lfw_crops[0]], aligned=True)
+    assert len(model.fingerprints) == 12
+    assert [read_sample(folder, name).trained(model) for name in ("a.png", "b.png")] == [1, 0]
+
+
+def test_automatic_runs_remove_every_kind(folder, crop_model, monkeypatch):
+    asked, restore = [], api.restore
+    monkeypatch.setattr(api, "restore", lambda *a, **k: asked.append(k) or restore(*a, **k))
+    facemend.evaluate(folder, ["park"], model=crop_model, auto=True, limit=1, occlusions=["nose"])
+    assert asked[0]["mask"] is None and asked[0]["remove"] == "all"
 
 
 def test_masks_go_by_name_or_on_every_photo(folder, crop_model, crop_hole, tmp_path):
@@ -70,15 +110,16 @@ def test_cut_outs_are_pasted_and_the_true_hidden_landmarks_withheld(tmp_path, po
     Image.new("RGBA", (20, 10), "blue").save(tmp_path / "blue.png")
     pasted, model = occluders.cut_outs(tmp_path), facemend.Model.bundled()
     Image.fromarray(portrait).save(tmp_path / "p.png")
-    (sample,) = read_samples(tmp_path, [tmp_path / "p.png"], model)
-    case = Case.of(sample, pasted, model, 0, True)
+    sample = read_sample(tmp_path, "p.png")
+    case = Case.of(sample, pasted, 0)
     assert np.median(case.covered[case.mask], 0).tolist() == [0, 0, 255]
 
-    case = Case.of(sample, occluders.named("mouth"), model, 0, True)
+    case = Case.of(sample, occluders.named("mouth"), 0)
     moved = sample.landmarks + 2 * (np.arange(84) == 62)[:, None]
     other = dataclasses.replace(case, sample=dataclasses.replace(sample, landmarks=moved))
-    np.testing.assert_allclose(other.landmarks, case.landmarks, atol=1e-3)
-    assert 0 < case.shape_error(facemend.TuLien()) < 6
+    trial = Trial(case, model, True)
+    np.testing.assert_allclose(Trial(other, model, True).landmarks, trial.landmarks, atol=1e-3)
+    assert 0 < trial.shape_error(facemend.TuLien()) < 6
 
 
 def test_bad_requests_are_refused(folder, crop_model):

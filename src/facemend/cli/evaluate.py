@@ -1,13 +1,16 @@
 """`facemend evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from facemend.cli import options
 from facemend.cli.stages import show_stages
 from facemend.errors import OptionError
+
+if TYPE_CHECKING:
+    from facemend.files.guard import Guard
 
 
 def evaluate(
@@ -47,6 +50,9 @@ def evaluate(
     export: Annotated[
         Path | None, Option(metavar="DIR", help="Write the occluded photos and masks for a tool.")
     ] = None,
+    cases: Annotated[
+        Path | None, Option(metavar="DIR", help="Use the cases that --export wrote here.")
+    ] = None,
     outputs: Annotated[
         list[Path] | None,
         Option(metavar="DIR", help="A tool's results on the exported photos. Repeatable."),
@@ -70,13 +76,16 @@ def evaluate(
     Examples:
       facemend evaluate faces --html report.html --json scores.json
       facemend evaluate faces --method tu-lien --method tu-lien:detail_rank=0 --occlusion blocks
+      facemend evaluate faces --export cases
+      facemend evaluate faces --cases cases --outputs results
     """
     from facemend.evaluation import run
+    from facemend.evaluation.inputs import Inputs
     from facemend.evaluation.page import to_html
     from facemend.evaluation.scores import Evaluation
-    from facemend.files.atomic import check_free, write_atomically
+    from facemend.files.atomic import write_atomically
+    from facemend.files.guard import most_private
     from facemend.methods import METHODS, resolve
-    from facemend.model.model import Model
 
     if settings and not methods:
         raise OptionError("--set applies to each --method: name one")
@@ -85,19 +94,20 @@ def evaluate(
         name, _, own = text.partition(":")
         typed = [*(settings or ()), *filter(None, own.split(","))]
         chosen.append(resolve(name, options.parse_settings(typed)))
-    reports = [(p, f) for p, f in ((page, to_html), (record, Evaluation.to_json)) if p is not None]
-    for path in dict(reports):
-        check_free(path, overwrite=overwrite)
+    tools = {f"{path}/": path for path in outputs or ()}
+    inputs = Inputs(folder, model, cut_outs, masks, cases, tools)
+    _check_reports({"the JSON": record, "the page": page}, inputs.guard(), export, overwrite)
     with show_stages() as progress:
         evaluation = run.evaluate(
             folder,
             chosen,
-            model=Model.load(model) if model else None,
+            model=model,
             occlusions=occlusions or (),
             cut_outs=cut_outs,
             masks=masks,
-            outputs={f"{path}/": path for path in outputs or ()},
+            outputs=tools,
             export=export,
+            cases=cases,
             auto=auto,
             give_landmarks=give_landmarks,
             limit=limit,
@@ -105,7 +115,27 @@ def evaluate(
             overwrite=overwrite,
             progress=progress,
         )
-    print(evaluation.to_text())
-    for path, render in reports:
-        with write_atomically(path, overwrite=overwrite) as file:
-            file.write(render(evaluation).encode())
+    privacy = most_private(inputs.photos)
+    try:
+        for path, render in ((record, Evaluation.to_json), (page, to_html)):
+            if path is not None:
+                with write_atomically(path, overwrite=overwrite, private_as=privacy) as file:
+                    file.write(render(evaluation).encode())
+    finally:  # a full disk must not cost the table, nor a closed pipe the files
+        print(evaluation.to_text())
+
+
+def _check_reports(
+    reports: dict[str, Path | None], guard: "Guard", export: Path | None, overwrite: bool
+) -> None:
+    """Before the work starts, so that none of it is lost."""
+    from facemend.evaluation.exports import MANIFEST, exported_files
+    from facemend.files.atomic import check_free
+
+    if export:
+        guard.protect("the export", [export, export / MANIFEST, *exported_files(export)])
+    for role, path in reports.items():
+        if path is not None:
+            guard.check(path, role)
+            check_free(path, overwrite=overwrite)
+            guard.protect(role, [path])

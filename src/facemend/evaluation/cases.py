@@ -24,23 +24,19 @@ TEXTURE_SIDE = 100  # shape errors are in pixels of a face this large, as in Tu 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """With `give_landmarks`, methods get the true visible landmarks, and otherwise find them."""
+    """No model has a part in it."""
 
     sample: Sample
     occlusion: str
     covered: NDArray
     mask: NDArray
-    model: Model
-    give_landmarks: bool
 
     @classmethod
-    def of(
-        cls, sample: Sample, occluder: Occluder, model: Model, seed: int, give_landmarks: bool
-    ) -> "Case":
-        """The same for the same names and seed, whatever else is in the run."""
+    def of(cls, sample: Sample, occluder: Occluder, seed: int) -> "Case":
+        """The same for the same photo, names and seed, whatever else is in the run."""
         key = zlib.crc32(ascii((sample.name, occluder.name)).encode())
         covered, mask = occluder.cover(sample, np.random.default_rng([seed, key]))
-        return cls(sample, occluder.name, covered, mask, model, give_landmarks)
+        return cls(sample, occluder.name, covered, mask)
 
     @property
     def name(self) -> str:
@@ -48,12 +44,21 @@ class Case:
 
     @cached_property
     def face(self) -> NDArray:
-        return regions.hull_mask(self.sample.features.outline, self.mask.shape)
+        return regions.hull_mask(self.sample.landmarks, self.mask.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A case put to a model. With `give_landmarks`, methods get the true visible landmarks."""
+
+    case: Case
+    model: Model
+    give_landmarks: bool = False
 
     @cached_property
     def _truth(self) -> Shape | None:
-        points = self.sample.landmarks
-        return None if points is None else LocatedFace.at(points).shape_under(self.mask)
+        points = self.case.sample.truth_for(self.model)
+        return None if points is None else LocatedFace.at(points).shape_under(self.case.mask)
 
     @cached_property
     def landmarks(self) -> NDArray | None:
@@ -72,11 +77,11 @@ class Case:
     def _seen(self) -> Shape | None:
         """The landmarks as `restore` has them, given the mask."""
         assert self._truth is not None
-        blanked = np.where(self.mask[..., None], np.uint8(BLANK), as_rgb8(self.covered))
+        blanked = np.where(self.case.mask[..., None], np.uint8(BLANK), as_rgb8(self.case.covered))
         faces = self.model.frame.locate(blanked, landmarks=self.landmarks)
         truth = self._truth.landmarks
         nearest = min(faces, key=lambda s: abs(s.landmarks - truth).sum(), default=None)
-        return None if nearest is None else nearest.shape_under(self.mask)
+        return None if nearest is None else nearest.shape_under(self.case.mask)
 
     def shape_error(self, method: Method) -> float | None:
         """The mean distance of the hidden landmarks, as `method` places them, from the truth."""

@@ -1,34 +1,39 @@
-"""What is measured: our methods, the references, and the outputs of other tools."""
+"""What is measured: our methods and the references."""
 
 import dataclasses
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
-from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from facemend import api
-from facemend.errors import PhotoError
-from facemend.evaluation.cases import Case
+from facemend.errors import FacemendError, NoFaceError, OptionError
+from facemend.evaluation.cases import Trial
 from facemend.evaluation.metrics import overlap
-from facemend.files.folders import find_photos
-from facemend.files.photos import read_photo
 from facemend.locate.face import Shape
 from facemend.model.model import Model
 from facemend.papers import shapes
 from facemend.papers.paper import Paper
-from facemend.pixels import as_rgb8
 from facemend.stages import Method
 
 TELEA_RADIUS = 3  # the value in OpenCV's own examples
 
-Attempt = tuple[NDArray, dict[str, float | None]]  # a picture, and what else was measured
-Contender = Callable[[Case], Attempt]
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A result, and what else was measured. After an `error`, the photo is left occluded."""
+
+    picture: NDArray
+    measured: dict[str, float] = dataclasses.field(default_factory=dict)
+    error: str | None = None
+
+
+Contender = Callable[[Trial], Attempt]
 
 
 @dataclass(frozen=True)
@@ -52,20 +57,33 @@ def label(method: Method) -> str:
 
 
 def restoring(method: Method, *, give_mask: bool = True, detects: bool = True) -> Contender:
-    def attempt(case: Case) -> Attempt:
-        photo, model, points = case.covered, case.model, case.landmarks
-        mask = case.mask if give_mask else None
-        started = time.perf_counter()
-        result = api.restore(photo, mask=mask, method=method, model=model, landmarks=points)
-        measured = {"ms": _since(started), "shape": case.shape_error(method)}
-        if detects:
-            found = result.mask
-            if give_mask:
-                found = api.detect(photo, method=method, model=model, landmarks=points).mask
-            measured["iou"] = overlap(found & case.face, case.mask & case.face)
-        return result.image, measured
+    def attempt(trial: Trial) -> Attempt:
+        try:
+            return _restore(trial, method, give_mask, detects)
+        except OptionError:
+            raise
+        except FacemendError as error:
+            return Attempt(trial.case.covered, {"iou": 0.0} if detects else {}, str(error))
 
     return attempt
+
+
+def _restore(trial: Trial, method: Method, give_mask: bool, detects: bool) -> Attempt:
+    case = trial.case
+    # Every occluder here is meant to go, even one that "auto" would leave as harmless.
+    options: dict[str, Any] = {"method": method, "model": trial.model, "remove": "all"}
+    options["landmarks"] = trial.landmarks
+    started = time.perf_counter()
+    result = api.restore(case.covered, mask=case.mask if give_mask else None, **options)
+    measured = {"ms": _since(started)}
+    if not result.faces:
+        raise NoFaceError("no face found")
+    if (shape_error := trial.shape_error(method)) is not None:
+        measured["shape"] = shape_error
+    if detects:
+        found = api.detect(case.covered, **options).mask if give_mask else result.mask
+        measured["iou"] = overlap(found & case.face, case.mask & case.face)
+    return Attempt(result.image, measured)
 
 
 def references() -> dict[str, Contender]:
@@ -78,31 +96,16 @@ def _since(started: float) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def _telea(case: Case) -> Attempt:
-    started = time.perf_counter()
+def _telea(trial: Trial) -> Attempt:
+    case, started = trial.case, time.perf_counter()
     image = cv2.inpaint(case.covered, case.mask.view(np.uint8), TELEA_RADIUS, cv2.INPAINT_TELEA)
-    return image, {"ms": _since(started)}
+    return Attempt(image, {"ms": _since(started)})
 
 
-def _biharmonic(case: Case) -> Attempt:
+def _biharmonic(trial: Trial) -> Attempt:
     from skimage.restoration import inpaint_biharmonic
 
+    case = trial.case
     started, axis = time.perf_counter(), 2 if case.covered.ndim == 3 else None
     image = inpaint_biharmonic(case.covered, case.mask, channel_axis=axis)
-    return (255 * image).round().clip(0, 255).astype(np.uint8), {"ms": _since(started)}
-
-
-def outputs_in(folder: Path) -> Contender:
-    """Another tool's results, named as the exported photos are, in any format."""
-    paths = {p.relative_to(folder).with_suffix("").as_posix(): p for p in find_photos(folder)}
-
-    def attempt(case: Case) -> Attempt:
-        if case.name not in paths:
-            raise PhotoError(f"{folder} has no {case.name}.png")
-        rgb = as_rgb8(read_photo(paths[case.name]).pixels)
-        (height, width), (rows, columns) = rgb.shape[:2], case.mask.shape
-        if (height, width) != (rows, columns):
-            raise PhotoError(f"{paths[case.name]} is {width} x {height}, not {columns} x {rows}")
-        return rgb if case.covered.ndim == 3 else cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), {}
-
-    return attempt
+    return Attempt((255 * image).round().clip(0, 255).astype(np.uint8), {"ms": _since(started)})

@@ -1,10 +1,15 @@
 """How near a result is to the truth. Pictures are 8-bit, and every channel counts alike."""
 
+from collections.abc import Callable, Mapping
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.errors import OptionError
 from facemend.geometry.regions import box_of
+
+Metric = Callable[[NDArray, NDArray, NDArray], float]  # of a result, its truth and the mask
 
 # Each metric's heading, and its decimals.
 METRICS = {
@@ -19,6 +24,19 @@ METRICS = {
 }
 MAX_PSNR = 100.0  # stands for a perfect result, so that means stay finite
 _WINDOW, _SIGMA = 11, 1.5  # SSIM as Wang, Bovik, Sheikh and Simoncelli (2004) define it
+
+
+def heading_of(metric: str) -> tuple[str, int]:
+    return METRICS.get(metric, (metric, 3))
+
+
+def own_scores(metrics: Mapping[str, Metric], *pictures: NDArray) -> dict[str, float]:
+    """By the caller's metrics. Each gets copies, so that none can spoil the next score."""
+    scores = {name: float(metric(*map(np.copy, pictures))) for name, metric in metrics.items()}
+    for name, score in scores.items():
+        if not np.isfinite(score):
+            raise OptionError(f"the metric {name} gave {score}: it must give a finite number")
+    return scores
 
 
 def picture_errors(result: NDArray, truth: NDArray, hole: NDArray) -> dict[str, float]:

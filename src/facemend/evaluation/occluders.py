@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from facemend.errors import MaskError, OptionError
 from facemend.evaluation.regions import REGIONS, rectangle_mask, region_mask
 from facemend.evaluation.samples import Sample
-from facemend.files.folders import find_photos
+from facemend.files.folders import find_photos, is_folder
 from facemend.files.masks import read_mask
 from facemend.files.photos import read_photo
 from facemend.geometry import affine
@@ -61,7 +61,7 @@ def cut_outs(folder: Path) -> Occluder:
 
 def masks(source: Path, photo_names: list[str]) -> list[Occluder]:
     """A mask for each photo, if they are named after the photos; otherwise each on every photo."""
-    paths = _pictures_in(source) if source.is_dir() else [source]
+    paths = _pictures_in(source) if is_folder(source) else [source]
     stems = {path.relative_to(source).with_suffix(""): path for path in paths if path != source}
     own = {
         name: stems.get(Path(name)) or stems.get(Path(name).with_suffix("")) for name in photo_names

@@ -5,7 +5,8 @@ from itertools import cycle
 
 import numpy as np
 
-from facemend.evaluation.scores import Score, printable
+from facemend.errors import printable
+from facemend.evaluation.statistics import Score
 
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 820, 380, 64, 560, 16, 330
 _N_BINS = 8

@@ -34,14 +34,6 @@ class Features:
         centres = [landmarks[points].mean(0) for points in scheme.REGIONS.values()]
         return cls(landmarks, np.array(centres))
 
-    @classmethod
-    def of_crop(cls, shape: tuple) -> "Features":
-        """Where they usually lie in a tight, aligned crop."""
-        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-        centres = np.array([[0.3, 0.31], [0.7, 0.31], [0.5, 0.54], [0.5, 0.78]])
-        size = np.subtract(shape[1::-1], 1)
-        return cls(corners * size, centres * size)
-
     @property
     def area(self) -> float:
         return cv2.contourArea(cv2.convexHull(self.outline.astype(np.float32)))

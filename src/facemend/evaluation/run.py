@@ -1,49 +1,42 @@
 """`evaluate`: every contender on every occluded face."""
 
-import logging
+import dataclasses
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
-from facemend.errors import FacemendError, MissingExtraError, NoFaceError, OptionError
-from facemend.evaluation import contenders, occluders
-from facemend.evaluation.cases import Case
+from facemend import __version__
+from facemend.errors import MissingExtraError, NoFaceError, OptionError
+from facemend.evaluation import contenders, exports
+from facemend.evaluation.cases import Trial
 from facemend.evaluation.contenders import Contender
-from facemend.evaluation.metrics import picture_errors
-from facemend.evaluation.samples import Sample, finds_landmarks, read_samples
-from facemend.evaluation.scores import Evaluation, Score, Strip
-from facemend.files.folders import find_photos
-from facemend.files.masks import write_mask
-from facemend.files.photos import Photo, write_photo
-from facemend.geometry.regions import box_around
+from facemend.evaluation.gallery import Gallery
+from facemend.evaluation.inputs import Inputs, Suite, check_unique
+from facemend.evaluation.metrics import METRICS, Metric, own_scores, picture_errors
+from facemend.evaluation.scores import Evaluation
+from facemend.evaluation.statistics import CONFIDENCE, Score
+from facemend.locate import scheme
 from facemend.methods import METHODS, resolve
 from facemend.model.model import Model
-from facemend.options import check_count
-from facemend.pixels import as_rgb8
 from facemend.stages import Method
 from facemend.trainer import Progress
 
 Place = str | os.PathLike[str]
-
-DEFAULT_OCCLUSIONS = "eyes", "nose", "mouth", "combined"  # Yun and Choi's Table 1
-N_STRIPS, PICTURE_HEIGHT = 4, 160  # of each kind of occlusion, which keeps the page small
 
 
 def evaluate(
     folder: Place,
     methods: Sequence[str | Method] = tuple(METHODS),
     *,
-    model: Model | None = None,
+    model: Model | Place | None = None,
     occlusions: Sequence[str] = (),
     cut_outs: Place | None = None,
     masks: Place | None = None,
     outputs: Mapping[str, Place] | None = None,
     export: Place | None = None,
+    cases: Place | None = None,
+    metrics: Mapping[str, Metric] | None = None,
     auto: bool = False,
     give_landmarks: bool = False,
     limit: int | None = None,
@@ -55,118 +48,122 @@ def evaluate(
 
     Args:
         methods: Names or options objects. The mean face, Telea and biharmonic always run too.
+        model: A model or its file. It has no effect on the cases.
         occlusions: Any of left-eye, right-eye, eyes, nose, mouth, combined and blocks.
         cut_outs: A folder of RGBA pictures to paste on the faces.
         masks: A mask or a folder of them: named after the photos, or else each for every photo.
         outputs: By label, folders of another tool's results on the exported photos.
-        export: A folder in which to write the occluded photos and their masks.
+        export: A folder in which to write the occluded photos, their masks and a manifest.
+        cases: An exported folder, whose cases are used instead of new ones.
+        metrics: By name, more scores: functions of a result, its truth and the mask.
         auto: The methods detect the occlusion, and are not given its mask.
         give_landmarks: Give the true visible landmarks. Implied by a model with its own scheme.
         limit: Use only this many photos, evenly spread.
     """
-    check_count("seed", seed, 0)
-    model, folder = model or Model.bundled(), Path(folder)
-    others = [Path(p) for p in (cut_outs, masks, export, *(outputs or {}).values()) if p]
-    paths = find_photos(folder, exclude=others)
-    if limit is not None:
-        check_count("limit", limit, 1)
-        n_used = min(limit, len(paths))
-        paths = [paths[index * len(paths) // n_used] for index in range(n_used)]
-    kinds = [occluders.named(name) for name in occlusions]
-    kinds += [occluders.cut_outs(Path(cut_outs))] if cut_outs else []
-    names = [path.relative_to(folder).as_posix() for path in paths]
-    kinds += occluders.masks(Path(masks), names) if masks else []
-    kinds = kinds or [occluders.named(name) for name in DEFAULT_OCCLUSIONS]
-    entries = [
-        *(
-            (contenders.label(method), contenders.restoring(method, give_mask=not auto))
-            for method in map(resolve, [methods] if isinstance(methods, str | Method) else methods)
-        ),
-        *((name, contenders.outputs_in(Path(path))) for name, path in (outputs or {}).items()),
-        *contenders.references().items(),
-    ]
-    for listed in ([kind.name for kind in kinds], [name for name, _ in entries]):
-        if repeated := [name for name, count in Counter(listed).items() if count > 1]:
-            raise OptionError(f"{repeated[0]} is named twice: leave one out, or rename it")
-    has_landmarks = len(model.frame.mean_shape) > 0
-    give_landmarks = has_landmarks and (give_landmarks or not finds_landmarks(model))
+    places = None if isinstance(model, Model) else model, cut_outs, masks, cases
+    tools = {name: Path(path) for name, path in (outputs or {}).items()}
+    inputs = Inputs(Path(folder), *(Path(path) if path else None for path in places), tools)
+    if not isinstance(model, Model):
+        model = Model.load(model) if model else Model.bundled()
+    if inputs.cases is None:
+        suite = Suite.made(inputs, occlusions, limit, seed, progress)
+    elif occlusions or cut_outs or masks or export or limit or seed:
+        raise OptionError(
+            "exported cases are used as they are: leave out the occlusions, cut-outs, masks, "
+            "limit, seed and export"
+        )
+    else:
+        suite = Suite.exported(inputs.cases, inputs.folder, progress)
+    chosen = [resolve(m) for m in ([methods] if isinstance(methods, str | Method) else methods)]
+    entries = _contenders(chosen, tools, suite, auto)
+    check_unique([*METRICS, *(metrics or ())])
+    n_points = len(model.frame.mean_shape)
+    give_landmarks = n_points > 0 and (give_landmarks or n_points != scheme.N_POINTS)
 
-    def cases() -> Iterator[Case]:
-        for done, sample in enumerate(read_samples(folder, paths, model), 1):
-            for case in _occluded(sample, kinds, model, seed, give_landmarks) if sample else ():
-                if export:
-                    _export(case, Path(export), overwrite)
-                yield case
-            if progress:
-                progress("evaluating", done, len(paths))
-
-    scores, strips = compare(cases(), dict(entries))
+    made = suite.cases
+    if export:
+        made = exports.export_cases(made, Path(export), suite.manifest, inputs.guard(), overwrite)
+    trials = (Trial(case, model, give_landmarks) for case in made)
+    scores, gallery = compare(trials, entries, metrics or {})
     if not scores:
-        raise NoFaceError(f"nothing to evaluate: {folder} has {len(paths)} photos, none usable")
-    return Evaluation(scores, strips, _notes(scores, model, auto, give_landmarks))
+        n_photos = len(inputs.photos)
+        raise NoFaceError(f"nothing to evaluate: {folder} has {n_photos} photos, none usable")
+    told = {"auto": bool(auto), "give_landmarks": bool(give_landmarks)}
+    run = _record(inputs, model, chosen, suite.manifest.options | told)
+    return Evaluation(scores, gallery, _notes(scores, model, auto, give_landmarks), run)
 
 
 def compare(
-    cases: Iterable[Case], entries: Mapping[str, Contender]
-) -> tuple[list[Score], list[Strip]]:
-    """Score each contender on each case, and keep pictures of the first few."""
-    scores: list[Score] = []
-    strips: list[Strip] = []
+    trials: Iterable[Trial], entries: Mapping[str, Contender], metrics: Mapping[str, Metric]
+) -> tuple[list[Score], Gallery]:
+    """Score each contender on each case, and keep pictures of a few."""
+    scores, gallery = [], Gallery()
     warm: set[str] = set()
-    for case in cases:
-        truth = case.sample.pixels
-        pictures = {"occluded": case.covered, "truth": truth}
-        for name, attempt in entries.items():
-            metrics, problem = {}, None
-            try:
-                if name not in warm:  # loading and compiling are not part of the time
-                    attempt(case)
-                    warm.add(name)
-                pictures[name], measured = attempt(case)
-                metrics = picture_errors(pictures[name], truth, case.mask)
-                metrics |= {key: value for key, value in measured.items() if value is not None}
-            except OptionError:
-                raise
-            except FacemendError as error:
-                problem = str(error)
-            area, trained = int(case.mask.sum()), case.sample.in_training
-            scores.append(
-                Score(case.sample.name, case.occlusion, name, area, trained, metrics, problem)
-            )
-        if sum(strip.occlusion == case.occlusion for strip in strips) < N_STRIPS:
-            small = {name: _close_up(picture, case) for name, picture in pictures.items()}
-            strips.append(Strip(case.sample.name, case.occlusion, small))
-    return scores, strips
+    for trial in trials:
+        case, results = trial.case, {}
+        truth, area = case.sample.pixels, int(case.mask.sum())
+        trained = case.sample.trained(trial.model)
+        for name, contender in entries.items():
+            attempt = contender(trial)
+            if name not in warm and "ms" in attempt.measured:
+                attempt = contender(trial)  # loading and compiling are not part of the time
+                warm.add(name)
+            found = picture_errors(attempt.picture, truth, case.mask) | attempt.measured
+            found |= own_scores(metrics, attempt.picture, truth, case.mask)
+            about = case.sample.name, case.occlusion, name, area, trained
+            scores.append(Score(*about, found, attempt.error))
+            results[f"{name} (failed)" if attempt.error else name] = attempt.picture
+            caption = "failed" if attempt.error else f"{found['psnr_hole']:.1f} dB"
+            gallery.add_result(case, name, found["psnr_hole"], caption, attempt.picture)
+        gallery.add_case(case, results)
+    return scores, gallery
 
 
-def _occluded(
-    sample: Sample, kinds: list[occluders.Occluder], model: Model, seed: int, give_landmarks: bool
-) -> Iterator[Case]:
-    for kind in kinds:
-        try:
-            yield Case.of(sample, kind, model, seed, give_landmarks)
-        except FacemendError as error:
-            logging.getLogger("facemend").warning("skipped %s: %s", sample.name, error)
+def _contenders(
+    methods: list[Method], tools: Mapping[str, Path], suite: Suite, auto: bool
+) -> dict[str, Contender]:
+    listing = suite.manifest.listing
+    entries = [
+        *((contenders.label(m), contenders.restoring(m, give_mask=not auto)) for m in methods),
+        *((name, exports.Outputs(path, listing, suite.names)) for name, path in tools.items()),
+        *contenders.references().items(),
+    ]
+    check_unique(name for name, _ in entries)
+    return dict(entries)
 
 
-def _export(case: Case, folder: Path, overwrite: bool) -> None:
-    name, photo = f"{case.name}.png", Photo(case.covered)
-    write_photo(folder / "occluded" / name, photo.pixels, photo, overwrite=overwrite)
-    write_mask(folder / "masks" / name, case.mask, overwrite=overwrite)
-
-
-def _close_up(picture: NDArray, case: Case) -> NDArray:
-    outline = case.sample.features.outline
-    crop = as_rgb8(picture[box_around(outline, 0.15 * np.ptp(outline, 0).max(), picture.shape)])
-    size = max(round(crop.shape[1] * PICTURE_HEIGHT / len(crop)), 1), PICTURE_HEIGHT
-    shrinking = len(crop) > PICTURE_HEIGHT
-    return cv2.resize(crop, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+def _record(
+    inputs: Inputs, model: Model, methods: list[Method], options: dict[str, Any]
+) -> dict[str, Any]:
+    """What it takes to run this again."""
+    learned = model.fingerprints, model.luma.mean, model.luma.variances, model.labels.codes
+    return {
+        "version": __version__,
+        "model": {
+            "bundled": model is Model.bundled(),
+            "file": inputs.model and str(inputs.model),
+            "faces": len(model.fingerprints),
+            "landmarks": len(model.frame.mean_shape),
+            "digest": exports.digest_of(*learned),
+        },
+        "options": {
+            "folder": str(inputs.folder),
+            "cases": inputs.cases and str(inputs.cases),
+            **options,
+            "outputs": {name: str(path) for name, path in inputs.outputs.items()},
+        },
+        "methods": {contenders.label(m): dataclasses.asdict(m) for m in methods},
+    }
 
 
 def _notes(scores: list[Score], model: Model, auto: bool, give_landmarks: bool) -> list[str]:
     notes = [
-        "Figures are means ± standard deviations over n photos. PSNR is in dB and MAE in grey "
-        "levels; shape px is on a face 100 pixels across.",
+        "Figures are means ± standard deviations over the same n photos. PSNR is in dB and MAE in "
+        "grey levels; shape px is on a face 100 pixels across.",
+        f"Differences are paired by photo, with {CONFIDENCE:.0%} confidence intervals. "
+        "A star marks an interval that excludes 0.",
+        "PSNR rewards blur, and so do SSIM and MAE: a smooth average scores above a sharp, "
+        "plausible face. Look at the pictures before you rank methods.",
         "The methods detected the occlusion themselves; the references were given its mask."
         if auto
         else "Fills were given the true mask. IoU is that of each method's detector, run apart.",
@@ -182,8 +179,9 @@ def _notes(scores: list[Score], model: Model, auto: bool, give_landmarks: bool) 
         )
     if failures := [score for score in scores if score.error]:
         notes.append(
-            f"Warning: {len(failures)} attempts failed and are not in the means. The first was "
-            f"{failures[0].method} on {failures[0].photo}: {failures[0].error}"
+            f"Warning: {len(failures)} of the attempts failed, and count as leaving the photo "
+            f"occluded. The first was {failures[0].method} on {failures[0].photo}: "
+            f"{failures[0].error}"
         )
     if "biharmonic" not in contenders.references():
         notes.append(str(MissingExtraError.naming("evaluate", "The biharmonic reference")))
