@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
+import skimage.data
 import tifffile
 from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
@@ -277,11 +278,44 @@ def test_unusual_samples_are_refused(tmp_path, rgb, dtype):
         read_photo(tmp_path / "a.tif")
 
 
-def test_sixteen_bit_planes_are_refused_and_not_garbled(tmp_path, deep):
-    planes = np.moveaxis(deep, 2, 0)
-    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
-    with pytest.raises(PhotoError, match="16-bit PNG"):
-        read_photo(tmp_path / "a.tif")
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib"])
+def test_sixteen_bit_planes(tmp_path, deep, edit, compression):
+    path, planes = tmp_path / "a.tif", np.moveaxis(deep, 2, 0)
+    tifffile.imwrite(
+        path, planes, photometric="rgb", planarconfig="separate", compression=compression
+    )
+    assert np.array_equal(read_photo(path).pixels, deep)
+    output, pixels = edit(path)
+    assert np.array_equal(cv2.imread(str(output), cv2.IMREAD_UNCHANGED)[..., ::-1], pixels)
+
+
+@pytest.mark.parametrize("alpha", ["assocalpha", "unassalpha"])
+@pytest.mark.parametrize("photometric", ["minisblack", "rgb"])
+@pytest.mark.parametrize("bits", [8, 16])
+def test_a_tiff_keeps_its_kind_of_alpha(tmp_path, rgb, deep, edit, bits, photometric, alpha):
+    path, white = tmp_path / "a.tif", 2**bits - 1
+    straight = with_alpha((rgb if bits == 8 else deep)[..., : 3 if photometric == "rgb" else 1])
+    stored, opacity = straight.copy(), straight[..., -1:] / white
+    if alpha == "assocalpha":
+        stored[..., :-1] = np.rint(straight[..., :-1] * opacity)
+    tifffile.imwrite(path, stored, photometric=photometric, extrasamples=[alpha], compression="lzw")
+    assert difference(read_photo(path).pixels[:, 48:, [0, -1]], straight[:, 48:, [0, -1]]) < 1
+    with tifffile.TiffFile(edit(path)[0]) as file:
+        written, kinds = file.asarray(), file.pages[0].extrasamples
+    assert kinds == (tifffile.EXTRASAMPLE[alpha.upper()],)
+    assert np.array_equal(written[32:], stored[32:])
+    paint = white // 3 * (opacity[20, 20, 0] if alpha == "assocalpha" else 1)
+    assert written[20, 20, 0] == round(paint)
+
+
+@pytest.mark.parametrize(("mode", "compression"), [("P", None), ("1", "group4"), ("YCbCr", "jpeg")])
+def test_a_tiff_of_palette_bits_or_luma_is_turned_once(tmp_path, rgb, edit, mode, compression):
+    path, image = tmp_path / "a.tif", Image.fromarray(rgb).convert(mode)
+    image.save(path, compression=compression, tiffinfo={ExifTags.Base.Orientation: 8})
+    shown = np.rot90(image.convert("L" if mode == "1" else "RGB"))
+    assert difference(read_photo(path).pixels, shown) < 5
+    output, pixels = edit(path)
+    assert np.array_equal(np.rot90(tifffile.imread(output)), pixels)
 
 
 def assert_one_line_error(path, capfd, match=None):
@@ -345,7 +379,7 @@ def test_the_limit_is_200_megapixels_and_pillows_own_is_left_alone(tmp_path):
     (tmp_path / "at.pgm").write_bytes(b"P5 20000 10000 255\n")
     with pytest.raises(PhotoError, match="more than 200 megapixels"):
         read_photo(tmp_path / "over.png")
-    with pytest.raises(PhotoError, match="truncated"):
+    with pytest.raises(PhotoError, match="cut short"):
         read_photo(tmp_path / "at.pgm")
     assert limit == Image.MAX_IMAGE_PIXELS
 
@@ -406,3 +440,11 @@ def test_pillows_limit_has_no_say_at_any_step(tmp_path, rgb, edit, monkeypatch, 
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert read_photo(edit(path)[0]).pixels.shape == rgb.shape
     assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_a_heic_grows_by_less_than_half(tmp_path, edit):
+    path, photo = tmp_path / "a.heic", np.tile(skimage.data.astronaut(), (2, 2, 1))
+    Image.fromarray(photo).save(path, quality=50, enc_params={"preset": "ultrafast"})
+    output, pixels = edit(path)
+    assert 1 < output.stat().st_size / path.stat().st_size < 1.5
+    assert difference(read_photo(output).pixels, pixels) < 1.5

@@ -7,8 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from facemend.errors import PhotoError
+from facemend.files.pillow import stored_pixels
 
-def convert_inks(image: Image.Image, mode: str, ink_profile: bytes) -> Image.Image:
+
+def inks_to_rgb(inks: NDArray, ink_profile: bytes) -> NDArray:
+    image = Image.frombuffer(
+        "CMYK", inks.shape[1::-1], np.ascontiguousarray(inks), "raw", "CMYK", 0, 1
+    )
+    return stored_pixels(_convert(image, "RGB", ink_profile))
+
+
+def _convert(image: Image.Image, mode: str, ink_profile: bytes) -> Image.Image:
     """From CMYK to RGB or back, through the photo's profile where it has one."""
     if ink_profile[16:20] != b"CMYK":
         return image.convert(mode)
@@ -27,7 +37,7 @@ def convert_inks(image: Image.Image, mode: str, ink_profile: bytes) -> Image.Ima
             ImageCms.Intent.RELATIVE_COLORIMETRIC,
         )
     except ImageCms.PyCMSError as error:
-        raise ValueError(f"its CMYK profile is unusable ({error})") from error
+        raise PhotoError("has an unusable CMYK profile: save it as RGB") from error
     return transform.apply(image)
 
 
@@ -36,6 +46,6 @@ def update_inks(inks: NDArray, before: NDArray, after: NDArray, ink_profile: byt
     changed = (before != after).any(axis=2)
     updated = inks.copy()
     if changed.any():
-        fill = convert_inks(Image.fromarray(after[changed][None]), "CMYK", ink_profile)
+        fill = _convert(Image.fromarray(after[changed][None]), "CMYK", ink_profile)
         updated[changed] = np.asarray(fill)[0]
     return updated

@@ -1,202 +1,119 @@
-"""One writer for each format.
+"""Fitting pixels and metadata to a format, and naming what it cannot hold."""
 
-Each takes grey, grey and alpha, RGB, RGBA or CMYK pixels that its format can hold, as they are to
-be stored, and a `Source` that says how to store them.
-"""
+from dataclasses import replace
+from typing import Any
 
-import io
-import struct
-import zlib
-from collections.abc import Callable
-from typing import Any, BinaryIO
-
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin, TiffTags
+from PIL.ExifTags import Base
 
-from facemend.files.decoding import swap_red_and_blue
-from facemend.files.exif import PREFIX, descriptive_tags, parse_exif
-from facemend.files.headers import IPTC_RESOURCE, avif_colour_offset, png_chunks
-from facemend.files.opening import heif_library
+from facemend.files import ifd
+from facemend.files.cmyk import update_inks
+from facemend.files.codecs import codec_for, jpeg
+from facemend.files.colour import icc_profile_for
+from facemend.files.exif import clean_exif
+from facemend.files.formats import FORMATS
+from facemend.files.photoshop import clean_resources, split_captions
 from facemend.files.source import Metadata, Source
+from facemend.files.xmp import clean_xmp
 
-# For lossy output with no tables to reuse: a second generation at this quality is hard to see.
-_QUALITY = 95
-_TIFF_STRIP_BYTES = 1 << 18
-_HEIF_COLOUR = ("color_primaries", "transfer_characteristics")
+_COLOUR_SPACE = slice(16, 20)  # in an ICC profile
 
 
-def _write_jpeg(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    options = dict(how.settings) or {"quality": _QUALITY, "subsampling": 0}
-    if iptc := options.pop("iptc", None):
-        resource = struct.pack(">4sH2xL", b"8BIM", IPTC_RESOURCE, len(iptc)) + iptc
-        body = b"Photoshop 3.0\0" + resource + bytes(len(iptc) % 2)
-        options["extra"] = struct.pack(">2sH", b"\xff\xed", len(body) + 2) + body
-    mode = "CMYK" if how.cmyk else "L" if pixels.ndim == 2 else "RGBX"
-    if mode == "RGBX":  # Pillow's own layout, which it then uses without a copy
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-    size = pixels.shape[1], pixels.shape[0]
-    image = Image.frombuffer(mode, size, np.ascontiguousarray(pixels), "raw", mode, 0, 1)
-    image.save(file, "JPEG", **options, **_pillow_options(how.metadata))
-
-
-def _write_png(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    info = PngImagePlugin.PngInfo()
-    for name, body in how.settings.get("chunks", ()):
-        if name != b"sRGB" or not how.metadata.icc_profile:
-            info.add(name, body)
-    if how.metadata.xmp:
-        info.add_itxt("XML:com.adobe.xmp", how.metadata.xmp)
-    options = {"pnginfo": info, **_pillow_options(how.metadata)}
-    if pixels.dtype == np.uint8 or pixels.ndim == 2:
-        Image.fromarray(pixels).save(file, "PNG", **options)
-        return
-    # Pillow cannot write these pixels, so it writes the metadata around a stand-in for them.
-    shell = io.BytesIO()
-    Image.new("RGB", (1, 1)).save(shell, "PNG", **options)
-    height, width, n_channels = pixels.shape
-    rows = pixels.astype(">u2").view(np.uint8).reshape(height, -1)
-    filtered = np.full((height, 1 + rows.shape[1]), 2, np.uint8)  # filter 2: less the row above
-    filtered[:, 1:] = rows
-    filtered[1:, 1:] -= rows[:-1]
-    real = {
-        b"IHDR": struct.pack(">LLBB3x", width, height, 16, {2: 4, 3: 2, 4: 6}[n_channels]),
-        b"IDAT": zlib.compress(filtered.data),
-    }
-    file.write(shell.getvalue()[:8])
-    for name, body in [*png_chunks(shell.getvalue()), (b"IEND", b"")]:
-        PngImagePlugin.putchunk(file, name, real.get(name) or bytes(body))
-
-
-def _write_tiff(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    """Pillow writes neither 16-bit colour nor EXIF beside compression, so it writes only tags."""
-    samples = np.atleast_3d(pixels).astype(pixels.dtype.newbyteorder("<"), copy=False)
-    height, width, n_channels = samples.shape
-    n_rows = max(1, _TIFF_STRIP_BYTES // samples[0].nbytes)
-    compress = how.settings.get("compress", True)
-    strips = [
-        zlib.compress(np.diff(strip, axis=1, prepend=samples.dtype.type(0)).tobytes())
-        if compress
-        else strip.tobytes()
-        for strip in np.split(samples, range(n_rows, height, n_rows))
-    ]
-    lengths = [len(strip) for strip in strips]
-    tags, tag = _tiff_metadata(how.metadata), ExifTags.Base
-    tags[tag.ImageWidth], tags[tag.ImageLength] = width, height
-    tags[tag.SamplesPerPixel] = n_channels
-    tags[tag.BitsPerSample] = (8 * samples.itemsize,) * n_channels
-    tags[tag.PhotometricInterpretation] = 5 if how.cmyk else 2 if n_channels > 2 else 1
-    if n_channels in (2, 4) and not how.cmyk:
-        tags[tag.ExtraSamples] = 2  # alpha, not premultiplied
-    tags[tag.Compression] = 8 if compress else 1  # Deflate or none
-    if compress:
-        tags[tag.Predictor] = 2  # each sample less its left neighbour
-    tags[tag.RowsPerStrip] = n_rows
-    tags.tagtype[tag.StripOffsets] = tags.tagtype[tag.StripByteCounts] = TiffTags.LONG
-    tags[tag.StripOffsets] = tuple(np.cumsum([0, *lengths[:-1]]).tolist())  # from the tags' end
-    tags[tag.StripByteCounts] = tuple(lengths)
-    tags.save(file)
-    file.writelines(strips)
-
-
-def _tiff_metadata(metadata: Metadata) -> TiffImagePlugin.ImageFileDirectory_v2:
-    tags, tag = TiffImagePlugin.ImageFileDirectory_v2(), ExifTags.Base
-    tags.update(descriptive_tags(parse_exif(metadata.exif)))
-    if metadata.dpi:
-        tags[tag.XResolution], tags[tag.YResolution] = metadata.dpi
-        tags[tag.ResolutionUnit] = 2  # inches
-    if metadata.icc_profile:
-        tags[tag.InterColorProfile] = metadata.icc_profile
-    if metadata.xmp:
-        tags[tag.XMLPacket] = metadata.xmp
-    return tags
-
-
-def _write_webp(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    # Without `exact`, the colours of transparent pixels are replaced.
-    options = {"lossless": True} if how.lossless else {"quality": _QUALITY}
-    image = Image.fromarray(pixels)
-    image.save(file, "WEBP", exact=True, **options, **_pillow_options(how.metadata))
-
-
-def _write_avif(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    if pixels.dtype == np.uint8 and not how.lossless:
-        buffer = io.BytesIO()
-        options = {"quality": _QUALITY, **_pillow_options(how.metadata)}
-        Image.fromarray(pixels).save(buffer, "AVIF", **options)
-        data = buffer.getvalue()
-    else:  # Pillow writes neither deep nor lossless AVIF
-        bits = how.settings.get("bits", 8)
-        if bits > 8:
-            pixels = np.rint(pixels * np.float32((2**bits - 1) / 65535)).astype(np.uint16)
-        quality = 100 if how.lossless else _QUALITY
-        settings = [cv2.IMWRITE_AVIF_DEPTH, bits, cv2.IMWRITE_AVIF_QUALITY, quality]
-        data = _encode_with_opencv(".avif", pixels, how.metadata, settings)
-    # Neither library takes primaries or a transfer curve, without which wide colour turns dull.
-    colour, offset = how.settings.get("colour"), avif_colour_offset(data)
-    file.write(data[:offset] + colour + data[offset + 4 :] if colour and offset else data)
-
-
-def _write_heif(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    mode = ("L", "LA", "RGB", "RGBA")[np.atleast_3d(pixels).shape[2] - 1]
-    options: dict[str, Any] = {"quality": _QUALITY, **_pillow_options(how.metadata)}
-    if colour := how.settings.get("colour"):
-        options |= {name: colour[name] for name in _HEIF_COLOUR}
-    if how.lossless:
-        options |= {"quality": -1, "chroma": 444, "matrix_coefficients": 0}
-    if pixels.dtype == np.uint16:
-        mode += ";16"
-        options["bit_depth"] = how.settings["bits"]
-    heif_library().encode(mode, pixels.shape[1::-1], pixels.tobytes(), file, **options)
-
-
-def _write_bmp(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    if pixels.shape[2:] == (4,):  # Pillow's header does not say that the fourth channel is alpha
-        file.write(_encode_with_opencv(".bmp", pixels, Metadata(), []))
+def encode(
+    pixels: NDArray, before: NDArray, source: Source, name: str, *, edited: bool
+) -> tuple[bytes, list[str]]:
+    """A file in format `name` of the photo that was `before`, and what it is without."""
+    same_format = name == source.format
+    same_layout = (pixels.shape, pixels.dtype) == (before.shape, before.dtype)
+    as_it_came = same_format and same_layout
+    if cmyk := source.cmyk and same_layout and bool(source.data) and name in ("JPEG", "TIFF"):
+        inks, _ = codec_for(str(source.format)).decode(source.data)
+        pixels, before = update_inks(inks, before, pixels, source.metadata.icc_profile), inks
     else:
-        Image.fromarray(pixels).save(file, "BMP", **_pillow_options(how.metadata))
-
-
-def _write_ppm(file: BinaryIO, pixels: NDArray, how: Source) -> None:
-    file.write(_encode_with_opencv(".pnm", pixels, Metadata(), []))
-
-
-def _pillow_options(metadata: Metadata) -> dict[str, Any]:
-    options = {
-        "icc_profile": metadata.icc_profile,
-        "exif": metadata.exif and PREFIX + metadata.exif,
-        "xmp": metadata.xmp,
-        "dpi": metadata.dpi,
-    }
-    return {name: value for name, value in options.items() if value}
-
-
-def _encode_with_opencv(
-    suffix: str, pixels: NDArray, metadata: Metadata, settings: list[int]
-) -> bytes:
-    blocks = {
-        cv2.IMAGE_METADATA_EXIF: metadata.exif,
-        cv2.IMAGE_METADATA_XMP: metadata.xmp,
-        cv2.IMAGE_METADATA_ICCP: metadata.icc_profile,
-    }
-    kinds = [kind for kind, block in blocks.items() if block]
-    arrays = [np.frombuffer(blocks[kind], np.uint8) for kind in kinds]
-    done, data = cv2.imencodeWithMetadata(
-        suffix, swap_red_and_blue(pixels), kinds, arrays, settings
+        pixels = pixels if as_it_came else _fit_depth(pixels, name)
+        pixels = _fit_channels(pixels, name, grey=source.grey and same_layout)
+    is_grey = pixels.shape[2:] < (3,) and name != "WEBP"
+    # In its stored orientation a JPEG keeps its blocks, and any photo its paths and face regions.
+    upright = not (same_format and "orientation" in FORMATS[name].holds)
+    metadata, cleaned = _clean(source.metadata, upright=upright, edited=edited)
+    metadata, unfit = _fit_metadata(
+        metadata, name, b"CMYK" if cmyk else b"GRAY" if is_grey else b"RGB "
     )
-    if not done:
-        raise ValueError(f"OpenCV cannot encode these pixels as {suffix}")
-    return data.tobytes()
+    if "XMP" in unfit and not source.metadata.xmp:  # it held only our mark
+        unfit.remove("XMP")
+    extras = source.extras if as_it_came else ()
+    how = replace(
+        source,
+        cmyk=cmyk,
+        metadata=metadata,
+        extras=extras,
+        settings=source.settings if as_it_came else {},
+    )
+    if name == "JPEG" and as_it_came:
+        data = jpeg.update(before, pixels, how)
+    else:
+        data = codec_for(name).encode(np.ascontiguousarray(pixels), how)
+    others = [] if as_it_came else [extra.name for extra in source.extras]
+    return data, list(dict.fromkeys([*source.attachments, *cleaned, *unfit, *others]))
 
 
-WRITERS: dict[str, Callable[[BinaryIO, NDArray, Source], None]] = {
-    "JPEG": _write_jpeg,
-    "PNG": _write_png,
-    "TIFF": _write_tiff,
-    "WEBP": _write_webp,
-    "AVIF": _write_avif,
-    "HEIF": _write_heif,
-    "BMP": _write_bmp,
-    "PPM": _write_ppm,
-}
+def _clean(metadata: Metadata, *, upright: bool, edited: bool) -> tuple[Metadata, list[str]]:
+    """Without pictures of the unedited photo, and with the mark of an edit."""
+    turned = upright and metadata.orientation != 1
+    exif, from_exif = clean_exif(metadata.exif, upright=upright)
+    xmp, from_xmp = clean_xmp(metadata.xmp, metadata.extended_xmp, upright=upright, edited=edited)
+    photoshop, from_photoshop = clean_resources(metadata.photoshop, turned=turned)
+    orientation = 1 if upright else metadata.orientation
+    cleaned = replace(metadata, orientation=orientation, exif=exif, xmp=xmp, photoshop=photoshop)
+    return cleaned, from_exif + from_xmp + from_photoshop
+
+
+def _fit_metadata(metadata: Metadata, name: str, space: bytes) -> tuple[Metadata, list[str]]:
+    holds, (captions, resources) = FORMATS[name].holds, split_captions(metadata.photoshop)
+    fits = "icc_profile" in holds and metadata.icc_profile[_COLOUR_SPACE] == space
+    profile, cicp = metadata.icc_profile if fits else b"", metadata.cicp
+    # Few viewers read a PNG's own colour codes.
+    if cicp and not profile and space == b"RGB " and name in ("JPEG", "PNG", "TIFF", "WEBP"):
+        profile = icc_profile_for(cicp)
+        cicp = None if profile else cicp
+    in_exif = (
+        "exif" in holds
+        and metadata.exif
+        and Base.XResolution in ifd.read_directory(metadata.exif)[0]
+    )
+    lost: dict[str, Any] = {
+        "ICC profile": metadata.icc_profile and not fits,
+        "colour space (nclx)": cicp and "cicp" not in holds,
+        "EXIF": metadata.exif and "exif" not in holds,
+        "XMP": metadata.xmp and "xmp" not in holds,
+        "IPTC captions": captions and "photoshop" not in holds,
+        "Photoshop resources": resources and "photoshop" not in holds,
+        "resolution": metadata.dpi and "dpi" not in holds and not in_exif,
+    }
+    return replace(metadata, icc_profile=profile), [
+        what for what, is_lost in lost.items() if is_lost
+    ]
+
+
+def _fit_depth(pixels: NDArray, name: str) -> NDArray:
+    if pixels.dtype.kind == "f":
+        dtype = np.uint16 if FORMATS[name].deep else np.uint8
+        return np.rint(pixels.astype(np.float32).clip(0, 1) * np.iinfo(dtype).max).astype(dtype)
+    if pixels.dtype == np.uint16 and not FORMATS[name].deep:
+        raise ValueError(f"{name} cannot hold this photo's depth: save it as .png or .tif")
+    return pixels
+
+
+def _fit_channels(pixels: NDArray, name: str, *, grey: bool) -> NDArray:
+    pixels = np.atleast_3d(pixels)
+    if grey and pixels.shape[2] == 4:
+        pixels = pixels[..., [1, 3]]
+    if pixels.shape[2] in (2, 4) and not FORMATS[name].alpha:
+        if pixels[..., -1].min() < np.iinfo(pixels.dtype).max:
+            raise ValueError(f"{name} cannot hold transparency: save it as .png, .webp or .tif")
+        pixels = pixels[..., :-1]
+    holds_grey_alpha = name in ("PNG", "TIFF", "HEIF")
+    if pixels.shape[2] == 2 and not holds_grey_alpha:
+        pixels = pixels[..., [0, 0, 0, 1]]
+    return pixels[..., 0] if pixels.shape[2] == 1 else pixels

@@ -1,96 +1,123 @@
-"""EXIF blocks: reading one, and clearing it of pictures of the unedited photo."""
+"""EXIF blocks: taking one from a TIFF, and clearing one of pictures of the unedited photo."""
 
-import logging
 import re
 import struct
-from typing import Any
+from collections.abc import Iterator
 
-from PIL import ExifTags, Image
+from PIL.ExifTags import IFD, Base
+
+from facemend.files import ifd
+from facemend.files.source import C2PA, SECONDARY_PICTURES, THUMBNAIL
 
 PREFIX = b"Exif\0\0"
+DAMAGE = (SyntaxError, ValueError, TypeError, struct.error)
+DAMAGED = "damaged EXIF"
 
-# In a TIFF file, the tags that describe its pixels' layout or hold previews, layers, XMP and ICC.
-_TIFF_ONLY = {
-    *range(254, 267), 273, *range(277, 282), 284, 292, 293, 297, 317, *range(320, 326), 330,
-    *range(332, 342), 347, *range(512, 533), 700, 34377, 34675, 37724, 50341,
+# The tags of a TIFF file that describe how its pixels are laid out.
+LAYOUT_TAGS = {
+    *range(254, 267), 273, *range(277, 282), 284, 288, 289, 292, 293, 317, *range(320, 326),
+    332, 334, 336, *range(338, 342), 347, *range(512, 531), 532,
 }  # fmt: skip
-# From a JPEG's start marker, through its scan header, to its end: maker notes hold such previews.
-_JPEG_STREAM = re.compile(
-    rb"\xff\xd8\xff[\xc4\xdb\xe0-\xef](?>.*?\xff\xda\x00[\x08\x0c]).*?(?:\xff\xd9|\Z)", re.DOTALL
-)
-_SUBDIRECTORIES = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
-_ENTRY_SIZE = 12
-_DAMAGE = (SyntaxError, ValueError, TypeError, struct.error)
+# Metadata that other formats keep outside EXIF.
+BLOCK_TAGS = {Base.XMLPacket, Base.IPTCNAA, Base.ImageResources, Base.InterColorProfile}
+ATTACHED_TAGS = {
+    330: SECONDARY_PICTURES, 400: "TIFF tag 400", 37680: THUMBNAIL, 37724: "Photoshop layers",
+    50740: "raw data", 50784: "layers", 52545: C2PA,
+}  # fmt: skip
+SUBDIRECTORIES = (IFD.Exif, IFD.GPSInfo, IFD.Interop)
+
+# Maker notes hold JPEG previews, some with no start marker: those begin with their first table.
+_JPEG_START = re.compile(rb"\xff(?:\xd8\xff[\xc4\xdb\xe0-\xef]|\xdb\x00[\x43\x84]\x00)")
+_JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0c].*?(?:\xff\xd9|\Z)", re.DOTALL)
+# These makers' notes count offsets from their own start, and may be moved.
+_MOVABLE_NOTES = (b"Apple iOS", b"FUJIFILM", b"Nikon\0\2", b"OLYMPUS\0", b"OM SYSTEM", b"PENTAX ")
+_FURTHEST_NOTE = 1 << 16
 
 
-def read_exif(image: Image.Image) -> tuple[bytes, int]:
-    """The EXIF block of an image, and the orientation that it gives."""
-    try:
-        tags = image.getexif()
-        orientation = tags.get(ExifTags.Base.Orientation, 1)
-        block = image.info.get("exif") or _serialise(tags)
-    except _DAMAGE:
-        logging.getLogger("facemend").warning("a photo's EXIF is damaged, and is left out")
-        return b"", 1
-    return block.removeprefix(PREFIX), int(orientation) if orientation in range(1, 9) else 1
-
-
-def parse_exif(block: bytes) -> Image.Exif:
-    tags = Image.Exif()
-    tags.load(block)
-    return tags
-
-
-def clean_exif(block: bytes, *, upright: bool) -> bytes:
-    """`block` with its thumbnail and previews blanked and, if `upright`, its orientation reset.
+def clean_exif(block: bytes, *, upright: bool) -> tuple[bytes, list[str]]:
+    """`block` without pictures and, if `upright`, its orientation reset; and what it lost.
 
     The bytes are edited where they lie: maker notes hold offsets, and break when they are moved.
     """
     if not block:
-        return block
+        return block, []
     cleaned = bytearray(block)
-    order = "<" if block.startswith(b"II") else ">"
     try:
-        (start,) = struct.unpack_from(order + "L", block, 4)
-        (n_entries,) = struct.unpack_from(order + "H", block, start)
-        end = start + 2 + n_entries * _ENTRY_SIZE
-        for entry in range(start + 2, end, _ENTRY_SIZE):
-            (tag,) = struct.unpack_from(order + "H", block, entry)
-            if upright and tag == ExifTags.Base.Orientation:
-                struct.pack_into(order + "HLHH", cleaned, entry + 2, 3, 1, 1, 0)  # one SHORT: 1
-        struct.pack_into("4x", cleaned, end)  # the link to the thumbnail's directory
-        for offset, length in _thumbnail_spans(block):
-            cleaned[offset : offset + length] = bytes(len(block[offset : offset + length]))
-    except _DAMAGE:
-        logging.getLogger("facemend").warning("a photo's EXIF is damaged, and is left out")
-        return b""
-    return _JPEG_STREAM.sub(lambda stream: bytes(len(stream[0])), bytes(cleaned))
-
-
-def descriptive_tags(tags: Image.Exif) -> dict[int, Any]:
-    """The tags that describe the photo and not its file, with subdirectories as dictionaries."""
-    kept = {
-        tag: dict(tags.get_ifd(tag)) if tag in _SUBDIRECTORIES else tags[tag]
-        for tag in tags.keys() - _TIFF_ONLY
-    }
-    if ExifTags.IFD.Interop in kept.get(ExifTags.IFD.Exif, ()):
-        kept[ExifTags.IFD.Exif][ExifTags.IFD.Interop] = tags.get_ifd(ExifTags.IFD.Interop)
-    return kept
-
-
-def _serialise(tags: Image.Exif) -> bytes:
-    kept = Image.Exif()
-    kept.update(descriptive_tags(tags))
-    return kept.tobytes() if kept else b""
-
-
-def _thumbnail_spans(block: bytes) -> list[tuple[int, int]]:
-    tags = parse_exif(block).get_ifd(ExifTags.IFD.IFD1)
-    spans: list[tuple[int, int]] = []
-    for offsets_tag, lengths_tag in (
-        (ExifTags.Base.JpegIFOffset, ExifTags.Base.JpegIFByteCount),
-        (ExifTags.Base.StripOffsets, ExifTags.Base.StripByteCounts),
+        entries, link = ifd.read_directory(block)
+        spans = list(_pictures(block, entries, link))
+    except DAMAGE:
+        return b"", [DAMAGED]
+    if upright and (orientation := entries.get(Base.Orientation)):
+        length = len(orientation.value)
+        one = (1).to_bytes(length, "little" if block.startswith(b"II") else "big")
+        cleaned[orientation.offset : orientation.offset + length] = one
+    for _, start, end in spans:
+        cleaned[start:end] = bytes(len(cleaned[start:end]))
+    dropped, end = [name for name, _, _ in spans], 0
+    while (first := _JPEG_START.search(cleaned, end)) and (
+        scan := _JPEG_SCAN.search(cleaned, first.end())
     ):
-        offsets, lengths = tags.get(offsets_tag, ()), tags.get(lengths_tag, ())
-        spans += [(offsets, lengths)] if isinstance(offsets, int) else zip(offsets, lengths)
-    return spans
+        start, end = first.start(), scan.end()
+        cleaned[start:end] = bytes(end - start)
+        dropped.append(THUMBNAIL)
+    return bytes(cleaned), dropped
+
+
+def exif_of_tiff(data: bytes, entries: dict[int, ifd.Entry]) -> tuple[bytes, list[str]]:
+    """A TIFF's tags that describe the photo and not its file, as a block; and what it lacks."""
+    dropped = [name for tag, name in ATTACHED_TAGS.items() if tag in entries]
+    kept = descriptive(entries, BLOCK_TAGS)
+    block = bytearray(b"II*\0" if data.startswith(b"II") else b"MM\0*") + bytes(4)
+
+    def copy(directory: dict[int, ifd.Entry], depth: int) -> dict[int, ifd.Entry]:
+        if (note := directory.get(Base.MakerNote)) and not note.value.startswith(_MOVABLE_NOTES):
+            if len(block) <= note.offset < _FURTHEST_NOTE:
+                block.extend(bytes(note.offset - len(block)) + note.value)
+            else:
+                del directory[Base.MakerNote]
+                dropped.append("maker note")
+        for tag, entry in sorted(directory.items()):
+            if tag in SUBDIRECTORIES and depth < 2:
+                inner, _ = ifd.read_directory(data, ifd.numbers(data, entry)[0])
+                offset = ifd.append_directory(block, copy(inner, depth + 1))
+                directory[tag] = ifd.longs(block, [offset])
+            elif ifd.POINTER <= entry.kind <= 18:  # other directories, and BigTIFF's own types
+                del directory[tag]
+                dropped.append(f"TIFF tag {tag}")
+        return directory
+
+    try:
+        ifd.set_first_directory(block, copy(kept, 0))
+    except DAMAGE:
+        return b"", [*dropped, DAMAGED]
+    return bytes(block) if kept else b"", dropped
+
+
+def descriptive(
+    entries: dict[int, ifd.Entry], without: set[Base] | None = None
+) -> dict[int, ifd.Entry]:
+    others = LAYOUT_TAGS.union(ATTACHED_TAGS, without or ())
+    return {tag: entry for tag, entry in entries.items() if tag not in others}
+
+
+def _pictures(
+    block: bytes, entries: dict[int, ifd.Entry], link: int
+) -> Iterator[tuple[str, int, int]]:
+    """The name, start and end of each stretch of `block` that holds or leads to a picture."""
+    for tag in entries.keys() & ATTACHED_TAGS.keys():
+        yield ATTACHED_TAGS[tag], entries[tag].offset, entries[tag].offset + len(entries[tag].value)
+    (second,) = ifd.numbers(block, ifd.Entry(ifd.LONG, block[link : link + 4].ljust(4, b"\0")))
+    if not second:
+        return
+    yield THUMBNAIL, link, link + 4
+    if second >= len(block):  # an earlier editor cut it off
+        return
+    tags, _ = ifd.read_directory(block, second)
+    for starts, lengths in (
+        (Base.JpegIFOffset, Base.JpegIFByteCount),
+        (Base.StripOffsets, Base.StripByteCounts),
+    ):
+        for start, length in zip(
+            ifd.numbers(block, tags.get(starts)), ifd.numbers(block, tags.get(lengths))
+        ):
+            yield THUMBNAIL, start, start + length

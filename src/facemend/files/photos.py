@@ -1,10 +1,9 @@
 """Reading a photo, and writing it back as it came but for its pixels."""
 
-import io
 import logging
 import os
 import struct
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -14,26 +13,20 @@ from PIL import Image
 
 from facemend.errors import PhotoError
 from facemend.files.atomic import write_atomically
-from facemend.files.cmyk import update_inks
 from facemend.files.decoding import (
     INPUT_KINDS,
     Encoded,
     as_array,
     decode_file,
     decode_image,
-    decode_inks,
     is_encoded,
 )
-from facemend.files.encoding import WRITERS
-from facemend.files.exif import clean_exif
-from facemend.files.formats import FORMAT_NAMES, FORMATS, format_named_by
-from facemend.files.orientation import to_stored
+from facemend.files.encoding import encode
+from facemend.files.formats import FORMAT_NAMES, format_named_by
 from facemend.files.source import Metadata, Source
-from facemend.files.xmp import clean_xmp
 
 _FLOAT_SLACK = 1e-3  # resampling and colour conversion overshoot 0 and 1 by rounding errors
 _COMPARED_ROWS = 64  # a block that stays in the cache
-_TURNED_BY_EXIF = ("JPEG", "PNG", "TIFF", "WEBP")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +93,10 @@ def encode_photo(
     edited = not _equal(_checked(pixels), original.pixels)
     if name == source.format and source.data and not edited:
         return source.data, []
-    file = io.BytesIO()
     try:
-        WRITERS[name](file, *_prepare(pixels, original, name, edited=edited))
-    except (ValueError, RuntimeError, OSError, struct.error, cv2.error) as error:
+        return encode(pixels, original.pixels, source, name, edited=edited)
+    except (PhotoError, ValueError, RuntimeError, OSError, struct.error, cv2.error) as error:
         raise PhotoError(f"cannot write {path}: {' '.join(str(error).split())}") from error
-    return file.getvalue(), list(source.attachments)
 
 
 def write_derived(
@@ -115,7 +106,10 @@ def write_derived(
 
     It gets no other metadata, but for the mark of an edit if `pixels` are not `original.pixels`.
     """
-    colour = Metadata(icc_profile=original.source.metadata.icc_profile)
+    metadata = original.source.metadata
+    colour = Metadata(
+        icc_profile=b"" if original.source.cmyk else metadata.icc_profile, cicp=metadata.cicp
+    )
     bare = Source(stat=original.source.stat, metadata=colour)
     write_photo(path, pixels, Photo(original.pixels, bare), overwrite=overwrite)
 
@@ -147,55 +141,3 @@ def _equal(first: NDArray, second: NDArray) -> bool:
     tops = sorted(range(0, len(first), _COMPARED_ROWS), key=lambda top: abs(2 * top - len(first)))
     blocks = (slice(top, top + _COMPARED_ROWS) for top in tops)
     return all(np.array_equal(first[rows], second[rows]) for rows in blocks)
-
-
-def _prepare(
-    pixels: NDArray, original: Photo, name: str, *, edited: bool
-) -> tuple[NDArray, Source]:
-    """The pixels to store in format `name`, and how to store them."""
-    source, metadata = original.source, original.source.metadata
-    same_format = name == source.format
-    same_layout = (pixels.shape, pixels.dtype) == (original.pixels.shape, original.pixels.dtype)
-    as_it_came = same_format and same_layout and bool(source.data)
-    cmyk = source.cmyk and same_layout and bool(source.data) and name in ("JPEG", "TIFF")
-    if cmyk:
-        pixels = update_inks(decode_inks(source), original.pixels, pixels, metadata.icc_profile)
-    else:
-        pixels = pixels if as_it_came else _fit_depth(pixels, name)
-        pixels = _fit_channels(pixels, name, grey=source.grey and same_layout)
-    # In its stored orientation a JPEG keeps its blocks, and so survives another encoding.
-    upright = not (same_format and name in _TURNED_BY_EXIF)
-    is_grey = pixels.shape[2:] < (3,) and name != "WEBP"
-    space = b"CMYK" if cmyk else b"GRAY" if is_grey else b"RGB "
-    metadata = replace(
-        metadata,
-        icc_profile=metadata.icc_profile if metadata.icc_profile[16:20] == space else b"",
-        exif=clean_exif(metadata.exif, upright=upright),
-        xmp=clean_xmp(metadata.xmp, upright=upright, edited=edited),
-    )
-    settings = source.settings if same_format and same_layout else {}
-    stored = to_stored(np.ascontiguousarray(pixels), 1 if upright else metadata.orientation)
-    return stored, replace(source, cmyk=cmyk, metadata=metadata, settings=settings)
-
-
-def _fit_depth(pixels: NDArray, name: str) -> NDArray:
-    if pixels.dtype.kind == "f":
-        dtype = np.uint16 if FORMATS[name].deep else np.uint8
-        return np.rint(pixels.astype(np.float32).clip(0, 1) * np.iinfo(dtype).max).astype(dtype)
-    if pixels.dtype == np.uint16 and not FORMATS[name].deep:
-        raise ValueError(f"{name} cannot hold this photo's depth: save it as .png or .tif")
-    return pixels
-
-
-def _fit_channels(pixels: NDArray, name: str, *, grey: bool) -> NDArray:
-    pixels = np.atleast_3d(pixels)
-    if grey and pixels.shape[2] == 4:
-        pixels = pixels[..., [1, 3]]
-    if pixels.shape[2] in (2, 4) and not FORMATS[name].alpha:
-        if pixels[..., -1].min() < np.iinfo(pixels.dtype).max:
-            raise ValueError(f"{name} cannot hold transparency: save it as .png, .webp or .tif")
-        pixels = pixels[..., :-1]
-    holds_grey_alpha = name in ("PNG", "HEIF") or (name == "TIFF" and pixels.dtype == np.uint8)
-    if pixels.shape[2] == 2 and not holds_grey_alpha:
-        pixels = pixels[..., [0, 0, 0, 1]]
-    return pixels[..., 0] if pixels.shape[2] == 1 else pixels
