@@ -4,7 +4,6 @@ import base64
 import struct
 from xml.etree import ElementTree
 
-import cv2
 import numpy as np
 import pillow_heif
 import pytest
@@ -86,6 +85,13 @@ def test_metadata_survives_at_sixteen_bits(tmp_path, rgb, deep, profile, edit, s
     write_photo(tmp_path / f"deep{suffix}", deep, read_photo(tmp_path / "a.jpg"))
     output, _ = edit(tmp_path / f"deep{suffix}")
     assert read_photo(output).pixels.dtype == np.uint16
+    assert_metadata(output, profile)
+
+
+def test_metadata_survives_beside_an_avifs_alpha(tmp_path, rgb, profile, edit):
+    save_with_metadata(tmp_path / "a.png", np.dstack([rgb, rgb[..., 0]]), profile)
+    output, pixels = edit(tmp_path / "a.png", ".avif")
+    assert np.array_equal(Image.open(output), pixels)
     assert_metadata(output, profile)
 
 
@@ -223,7 +229,8 @@ def test_wide_colour_without_a_profile_stays_wide(tmp_path, rgb, edit):
     heic = pillow_heif.open_heif(edit(tmp_path / "a.heic")[0])
     assert heic.info["nclx_profile"]["color_primaries"] == display_p3
 
-    data = cv2.imencode(".avif", rgb)[1].tobytes()
+    Image.fromarray(rgb).save(tmp_path / "a.avif")
+    data = (tmp_path / "a.avif").read_bytes()
     at = data.index(b"colrnclx") + 8
     (tmp_path / "a.avif").write_bytes(data[:at] + struct.pack(">H", display_p3) + data[at + 2 :])
     assert b"colrnclx" + struct.pack(">H", display_p3) in edit(tmp_path / "a.avif")[0].read_bytes()

@@ -6,6 +6,7 @@ import sys
 import zlib
 
 import cv2
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -84,8 +85,9 @@ def test_lossless_in_gives_identical_pixels_and_mode(tmp_path, rgb, edit, suffix
 @pytest.mark.parametrize("suffix", [".bmp", ".avif"])
 def test_alpha_that_pillow_would_not_keep_exactly(tmp_path, rgb, edit, suffix):
     path, rgba = tmp_path / f"a{suffix}", with_alpha(rgb)
-    settings = [cv2.IMWRITE_AVIF_QUALITY, 100] if suffix == ".avif" else []
-    cv2.imwrite(str(path), rgba[..., [2, 1, 0, 3]], settings)
+    path.write_bytes(
+        (imagecodecs.avif_encode if suffix == ".avif" else imagecodecs.bmp_encode)(rgba)
+    )
     assert np.array_equal(read_photo(path).pixels, rgba)
     output, pixels = edit(path)
     assert np.array_equal(read_photo(output).pixels, pixels)
@@ -138,14 +140,14 @@ def test_sixteen_bit_grey_with_alpha_stays_so(tmp_path, deep, edit):
 @pytest.mark.parametrize("bits", [10, 12])
 @pytest.mark.parametrize("suffix", [".avif", ".heic", ".ppm"])
 def test_ten_and_twelve_bits_survive(tmp_path, deep, edit, suffix, bits):
-    path, bgr = tmp_path / f"a{suffix}", deep[..., ::-1] >> (16 - bits)
+    path, levels = tmp_path / f"a{suffix}", deep >> (16 - bits)
     if suffix == ".avif":
-        cv2.imwrite(str(path), bgr, [cv2.IMWRITE_AVIF_DEPTH, bits, cv2.IMWRITE_AVIF_QUALITY, 100])
+        path.write_bytes(imagecodecs.avif_encode(levels, bitspersample=bits))
     elif suffix == ".heic":
         lossless = {"quality": -1, "chroma": 444, "matrix_coefficients": 0}
         pillow_heif.encode("RGB;16", (96, 64), deep.tobytes(), path, bit_depth=bits, **lossless)
     else:
-        path.write_bytes(b"P6 96 64 %d\n" % (2**bits - 1) + bgr[..., ::-1].astype(">u2").tobytes())
+        path.write_bytes(b"P6 96 64 %d\n" % (2**bits - 1) + levels.astype(">u2").tobytes())
     assert difference(read_photo(path).pixels, deep) < 2 ** (16 - bits)
     output, pixels = edit(path)
     assert np.array_equal(read_photo(output).pixels[32:], pixels[32:])

@@ -1,22 +1,23 @@
 """AVIF."""
 
-import os
 import struct
 from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from facemend.files import ifd, pillow
-from facemend.files.codecs.boxes import MARGINS, Container
+from facemend.files import pillow
+from facemend.files.codecs.boxes import MARGINS, Container, find_boxes
 from facemend.files.formats import QUALITY
 from facemend.files.orientation import to_upright
 from facemend.files.samples import to_sixteen_bits
-from facemend.files.source import Source
+from facemend.files.source import Metadata, Source
 
-_DEEP, _TWELVE_BITS = 0x40, 0x20  # flags in the av1C box
+_DEEP, _TWELVE_BITS, _SUBSAMPLED = 0x40, 0x20, 0x04  # flags in the av1C box
+_SPEED = 8  # at our quality as good as libavif's own 6, in a third of the time
+_PLACE = struct.Struct(">H2xHLL")  # an item, its one extent, and that extent's offset and length
+_N_LINKS = 10  # where ipma counts the first item's properties
 
 
 def decode(data: bytes) -> tuple[NDArray, Source]:
@@ -34,18 +35,30 @@ def decode(data: bytes) -> tuple[NDArray, Source]:
         source,
         lossless=lossless,
         metadata=replace(source.metadata, cicp=cicp),
-        settings={"bits": bits},
+        settings={"bits": bits, "subsampled": bool(flags & _SUBSAMPLED)},
         attachments=tuple(attachments),
     )
 
 
 def encode(pixels: NDArray, how: Source) -> bytes:
-    plain = pixels.dtype == np.uint8 and not how.lossless
-    data = bytearray((_encode_plain if plain else _encode_deep_or_lossless)(pixels, how))
-    # Neither library takes primaries or a transfer curve, without which wide colour turns dull.
-    if how.metadata.cicp and (box := Container(bytes(data)).find(b"colr", b"nclx")):
-        struct.pack_into(">HH", data, box.start + 4, *how.metadata.cicp)
-    return bytes(data)
+    """Pillow writes neither deep nor lossless AVIF, and imagecodecs writes no metadata."""
+    import imagecodecs
+
+    bits = how.settings.get("bits", 8)
+    if bits > 8:
+        pixels = np.rint(pixels * np.float32((2**bits - 1) / 65535)).astype(np.uint16)
+    primaries, transfer = how.metadata.cicp or (None, None)
+    data = imagecodecs.avif_encode(
+        pixels,
+        level=100 if how.lossless else QUALITY,
+        speed=_SPEED,
+        bitspersample=bits,
+        pixelformat="yuv420" if how.settings.get("subsampled") else "yuv444",
+        primaries=primaries,
+        transfer=transfer,
+        numthreads=cv2.getNumThreads(),
+    )
+    return _with_metadata(bytes(data), how.metadata)
 
 
 def _decode_deep(data: bytes, bits: int) -> NDArray:
@@ -56,47 +69,48 @@ def _decode_deep(data: bytes, bits: int) -> NDArray:
     )
 
 
-def _encode_plain(pixels: NDArray, how: Source) -> bytes:
-    # Pillow would pack EXIF anew, which breaks maker notes, so it is given an empty stand-in.
-    metadata = how.metadata
-    stand_in = (ifd.EMPTY + os.urandom(len(metadata.exif)))[: len(metadata.exif)]
-    data = pillow.save(
-        Image.fromarray(pixels),
-        "AVIF",
-        quality=QUALITY,
-        max_threads=cv2.getNumThreads(),
-        icc_profile=metadata.icc_profile,
-        exif=stand_in,
-        xmp=metadata.xmp,
-    )
-    return data.replace(stand_in, metadata.exif, 1)
-
-
-def _encode_deep_or_lossless(pixels: NDArray, how: Source) -> bytes:
-    """Pillow writes neither, and imagecodecs writes no metadata."""
-    if not hasattr(cv2, "imencodeWithMetadata"):
-        raise ValueError("a deep or lossless AVIF needs OpenCV 4.12: upgrade it, or save as .png")
-    bits = how.settings.get("bits", 8)
-    if bits > 8:
-        pixels = np.rint(pixels * np.float32((2**bits - 1) / 65535)).astype(np.uint16)
-    if pixels.ndim == 3:
-        pixels = cv2.cvtColor(
-            pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
-        )
+def _with_metadata(data: bytes, metadata: Metadata) -> bytes:
+    """Add to a file from libavif, whose tables are all of version 0 and whose picture is item 1."""
+    meta = next(box for box in find_boxes(data, 0, len(data)) if box.name == b"meta")
+    tables = _contents(data[meta.start + 4 : meta.end])
+    places = list(_PLACE.iter_unpack(tables[b"iloc"][8:]))
     blocks = {
-        cv2.IMAGE_METADATA_EXIF: how.metadata.exif,
-        cv2.IMAGE_METADATA_XMP: how.metadata.xmp,
-        cv2.IMAGE_METADATA_ICCP: how.metadata.icc_profile,
+        b"Exif\0": metadata.exif and bytes(4) + metadata.exif,  # after the offset of its header
+        b"mime\0application/rdf+xml\0": metadata.xmp,
     }
-    kinds = [kind for kind, block in blocks.items() if block]
-    arrays = [np.frombuffer(blocks[kind], np.uint8) for kind in kinds]
-    options = [
-        cv2.IMWRITE_AVIF_DEPTH,
-        bits,
-        cv2.IMWRITE_AVIF_QUALITY,
-        100 if how.lossless else QUALITY,
-    ]
-    done, data = cv2.imencodeWithMetadata(".avif", pixels, kinds, arrays, options)
-    if not done:
-        raise ValueError("OpenCV cannot encode these pixels as AVIF")
-    return data.tobytes()
+    end = len(data) + 8  # they go into a further box at the end
+    for kind, block in blocks.items():
+        if block:
+            item = len(places) + 1
+            places.append((item, 1, end, len(block)))
+            end += len(block)
+            tables[b"iinf"] += _pack({b"infe": struct.pack(">B3xH2x", 2, item) + kind})
+            describes = _pack({b"cdsc": struct.pack(">3H", item, 1, 1)})
+            tables[b"iref"] = tables.get(b"iref", bytes(4)) + describes
+    tables[b"iinf"] = struct.pack(">4xH", len(places)) + tables[b"iinf"][6:]
+    if metadata.icc_profile:
+        tables[b"iprp"] = _with_profile(tables[b"iprp"], metadata.icc_profile)
+    tables[b"iloc"] = tables[b"iloc"][:6] + struct.pack(">H", len(places))
+    growth = 4 + len(_pack(tables)) + _PLACE.size * len(places) - (meta.end - meta.start)
+    tables[b"iloc"] += b"".join(
+        _PLACE.pack(item, 1, at + growth, size) for item, _, at, size in places
+    )
+    head, added = _pack({b"meta": bytes(4) + _pack(tables)}), b"".join(blocks.values())
+    return data[: meta.start - 8] + head + data[meta.end :] + (added and _pack({b"mdat": added}))
+
+
+def _with_profile(properties: bytes, profile: bytes) -> bytes:
+    parts = _contents(properties)
+    parts[b"ipco"] += _pack({b"colr": b"prof" + profile})
+    links = bytearray(parts[b"ipma"])
+    links[_N_LINKS] += 1
+    links.insert(_N_LINKS + 1, len(list(find_boxes(parts[b"ipco"], 0, len(parts[b"ipco"])))))
+    return _pack(parts | {b"ipma": bytes(links)})
+
+
+def _contents(data: bytes) -> dict[bytes, bytes]:
+    return {name: data[start:end] for name, start, end in find_boxes(data, 0, len(data))}
+
+
+def _pack(boxes: dict[bytes, bytes]) -> bytes:
+    return b"".join(struct.pack(">L4s", 8 + len(body), name) + body for name, body in boxes.items())

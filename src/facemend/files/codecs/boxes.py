@@ -49,9 +49,9 @@ class Container:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._top = list(_boxes(data, 0, len(data)))
+        self._top = list(find_boxes(data, 0, len(data)))
         meta = next(box for box in self._top if box.name == b"meta")
-        self._meta = {box.name: box for box in _boxes(data, meta.start + 4, meta.end)}
+        self._meta = {box.name: box for box in find_boxes(data, meta.start + 4, meta.end)}
         pitm = self._meta[b"pitm"]
         self._primary = int.from_bytes(data[pitm.start + 4 : pitm.end])
         self._references = list(self._read_references())
@@ -127,7 +127,7 @@ class Container:
         shown = set(self._with_tiles(self._primary, *alphas))
         thumbnails = {source for kind, source, _ in self._references if kind == b"thmb"}
         info = self._meta[b"iinf"]
-        for _, start, end in _boxes(
+        for _, start, end in find_boxes(
             self.data, info.start + (8 if self.data[info.start] else 6), info.end
         ):
             item, kind = struct.unpack_from(
@@ -154,15 +154,15 @@ class Container:
     def _read_references(self) -> Iterator[tuple[bytes, int, int]]:
         if box := self._meta.get(b"iref"):
             number = "L" if self.data[box.start] else "H"
-            for kind, start, _ in _boxes(self.data, box.start + 4, box.end):
+            for kind, start, _ in find_boxes(self.data, box.start + 4, box.end):
                 source, count = struct.unpack_from(f">{number}H", self.data, start)
                 targets = struct.unpack_from(f">{number}H{count}{number}", self.data, start)[2:]
                 yield from ((kind, source, target) for target in targets)
 
     def _read_properties(self) -> Iterator[tuple[int, list[Box]]]:
         _, start, end = self._meta[b"iprp"]
-        container, *maps = _boxes(self.data, start, end)
-        properties = list(_boxes(self.data, container.start, container.end))
+        container, *maps = find_boxes(self.data, start, end)
+        properties = list(find_boxes(self.data, container.start, container.end))
         for _, start, _ in maps:
             version, flags, n_items = struct.unpack_from(">B2xBL", self.data, start)
             number, (index, mask) = (
@@ -178,7 +178,7 @@ class Container:
                 position += struct.calcsize(layout)
 
 
-def _boxes(data: bytes, position: int, end: int) -> Iterator[Box]:
+def find_boxes(data: bytes, position: int, end: int) -> Iterator[Box]:
     while position + 8 <= end:
         length, name = struct.unpack_from(">L4s", data, position)
         start = position + 8

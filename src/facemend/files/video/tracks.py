@@ -26,7 +26,8 @@ class Carried:
         xmp = clip.contents.xmp or tags.get("XMP", "").encode(errors="surrogateescape")
         in_tag = self._container in ("matroska", "webm")
         # A Matroska file is marked by its own tag, and gets no XMP just for that.
-        self.xmp = clean_xmp(xmp, upright=False, edited=edited) if xmp or not in_tag else b""
+        self.xmp, lost = clean_xmp(xmp, upright=False, edited=edited and bool(xmp or not in_tag))
+        self.dropped += dict.fromkeys(lost)
         writer.metadata.update({k: v for k, v in tags.items() if k.lower() not in _STALE})
         if edited:
             writer.metadata["DigitalSourceType"] = INPAINTED
