@@ -12,7 +12,7 @@ from facemend.channels import Channels, read_as_rgb, reordered
 from facemend.detection.kinds import removal
 from facemend.detection.occlusion import Occlusion, surround
 from facemend.errors import MaskWithoutFaceError, OptionError
-from facemend.files.masks import read_mask
+from facemend.files.masks import read_mask, refuse_inverted
 from facemend.geometry import regions
 from facemend.geometry.membrane import inpaint
 from facemend.locate.given import Landmarks
@@ -193,6 +193,7 @@ def _blanked(rgb: NDArray, mask: NDArray) -> NDArray:
 
 
 def _following(mask: NDArray, plans: list[Plan], model: Model, blanked: bool) -> list[Plan]:
+    refuse_inverted(mask, [plan.occlusion.face.box for plan in plans])
     if mask.any() and not plans:
         raise MaskWithoutFaceError(
             "no face found around the mask: pass boxes=[(x, y, width, height)] or --box X,Y,W,H"
