@@ -1,5 +1,6 @@
 import doctest
 import io
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -178,6 +179,40 @@ def test_bad_input_gets_one_line_that_names_it(censored, arguments, kind, messag
 def test_a_mask_with_no_face_asks_for_a_box(over_eyes):
     with pytest.raises(NoFaceError, match="boxes="):
         facemend.restore(np.full((256, 256), 90, np.uint8), mask=over_eyes)
+
+
+@pytest.mark.parametrize("hint", [{}, {"boxes": [(80, 70, 100, 105)]}])
+def test_an_inverted_mask_is_named_even_where_it_leaves_the_border_alone(censored, hint):
+    mask = np.zeros((256, 256), bool)
+    mask[:90] = mask[:, :88] = True
+    with pytest.raises(MaskError, match="inverted"):
+        facemend.restore(censored, mask=mask, **hint)
+
+
+def test_the_written_mask_restores_as_an_automatic_run_does(portrait, censored, over_eyes):
+    automatic = facemend.restore(censored)
+    given = facemend.restore(censored, mask=facemend.detect(censored).changed)
+    np.testing.assert_array_equal(given.changed, automatic.changed)
+    errors = [error(result.image, portrait, over_eyes) for result in (given, automatic)]
+    assert errors[0] < 1.1 * errors[1]
+
+
+def test_memory_does_not_grow_by_a_photo_for_each_face(censored):
+    def peak(n_faces):
+        photo = np.zeros((2000, 3000, 3), np.uint8)
+        photo[:256, : 256 * n_faces] = np.tile(censored, (1, n_faces, 1))
+        boxes = [(80 + 256 * index, 70, 100, 105) for index in range(n_faces)]
+        tracemalloc.start()
+        try:
+            found = facemend.detect(photo, boxes=boxes)
+            detecting = tracemalloc.get_traced_memory()[1]
+            facemend.restore(photo, detection=found, mask=found.changed)
+            return np.array([detecting, tracemalloc.get_traced_memory()[1]])
+        finally:
+            tracemalloc.stop()
+
+    facemend.restore(censored)
+    assert (peak(4) - peak(1) < 2000 * 3000 / 2).all()
 
 
 def test_a_notebook_shows_before_and_after(censored):

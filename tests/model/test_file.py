@@ -1,3 +1,6 @@
+import os
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -74,11 +77,53 @@ def test_any_array_missing_misshapen_or_of_text_is_refused(tmp_path, name):
         {"mesh.triangles": np.int32([[0, 1, -1]])},
         {"luma.variances": np.float32([np.nan])},
         {"refined": True},
+        {"mesh.extension": np.zeros((4, 4))},
+        {"mesh.extension": np.eye(4)[::-1]},
+        {"mesh.extension": np.eye(4) + np.diag([5, 0, 0, 0])},  # wrong only once a face has moved
+        {"mesh.triangles": np.int32([[0, 1, 2], [0, 0, 0]])},
+        {"mesh.vertices": CORNERS * 1e-30},
+        {"shape.mean": np.zeros((4, 2), np.float32)},
+        {"luma.basis": np.zeros((1, 64), np.float32)},
+        {"luma.basis": np.full((1, 64), 1e9, np.float32)},
     ],
 )
 def test_values_out_of_range_are_refused(tmp_path, change):
     with pytest.raises(ModelError, match="damaged"):
         Model.load(saved(tmp_path, version_1() | change))
+
+
+def test_the_refiner_is_refused_for_another_scheme(tmp_path):
+    detail = {f"detail.{name}": a for name, a in Model.bundled().detail.to_arrays().items()}
+    with pytest.raises(ModelError, match="84 landmarks, not 4"):
+        Model.load(saved(tmp_path, version_1() | detail | {"refined": True}))
+
+
+def test_a_saved_copy_of_the_bundled_model_is_format_1_and_restores_alike(tmp_path, censored):
+    Model.bundled().save(tmp_path / "copy.npz")
+    with np.load(tmp_path / "copy.npz") as file:
+        assert set(file) >= set(version_1()) and file["refined"] and file["format_version"] == 1
+    result = facemend.restore(censored, model=Model.load(tmp_path / "copy.npz"))
+    np.testing.assert_array_equal(result.image, facemend.restore(censored).image)
+    assert result.uncertainty.any()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_a_folder_or_a_bad_name_is_refused_at_once(tmp_path):
+    os.mkfifo(tmp_path / "pipe.npz")
+    for name, cause in {"pipe.npz": "a pipe", ".": "a folder", 300 * "n": "too long"}.items():
+        with pytest.raises(ModelError, match=cause):
+            Model.load(tmp_path / name)
+
+
+def test_a_file_that_would_fill_the_memory_is_refused(tmp_path):
+    np.savez_compressed(tmp_path / "m.npz", **version_1(), more=np.zeros(100 << 20, np.uint8))
+    with pytest.raises(ModelError, match="unpacks to 100 MB"):
+        Model.load(tmp_path / "m.npz")
+    with zipfile.ZipFile(tmp_path / "m.npz", "w") as archive, archive.open("a.npy", "w") as member:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**15,)}
+        np.lib.format.write_array_header_1_0(member, header)
+    with pytest.raises(ModelError, match="damaged"):
+        Model.load(tmp_path / "m.npz")
 
 
 def test_a_cut_or_flipped_file_is_refused_or_unharmed(tmp_path):
@@ -97,4 +142,4 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(tmp_path):
         except ModelError as error:
             assert "\n" not in str(error)
         else:  # the bit was in a date, or the like
-            assert model.mesh is not None and (model.luma.mean == 150).all()
+            assert len(model.frame.mean_shape) == 4 and (model.luma.mean == 150).all()

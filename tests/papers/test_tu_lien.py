@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from facemend import HwangLee, Model, Park, TuLien
+from facemend.geometry import regions
+from facemend.locate import scheme
 from facemend.locate.face import Shape
 
 UNDER_SCARF = np.isin(np.arange(84), np.r_[48:68])
@@ -38,10 +40,32 @@ def test_augmentation_lowers_the_error_under_noisy_landmarks():
     assert error(TuLien(shape_rank=20)) < 0.9 * error(TuLien(shape_rank=20, n_perturbations=0))
 
 
-def test_the_detail_layer_adds_what_the_global_one_misses(lfw_crops, crop_model, crop_hole):
-    def error(detail_rank):
-        method = TuLien(rank=10, detail_rank=detail_rank)
-        fills = [method.recover_luma(crop_model, f * ~crop_hole, crop_hole) for f in lfw_crops[:10]]
-        return abs(np.array(fills) - lfw_crops[:10]).mean()
+def error_with_detail(model, rank, detail_rank, lumas, holes):
+    """As a share of the error without the detail layer."""
 
-    assert error(69) < 0.7 * error(0)
+    def error(method):
+        cases = [(luma, hole) for luma in lumas for hole in holes]
+        return sum(abs(method.recover_luma(model, f * ~h, h) - f)[h].mean() for f, h in cases)
+
+    return error(TuLien(rank=rank, detail_rank=detail_rank)) / error(
+        TuLien(rank=rank, detail_rank=0)
+    )
+
+
+def test_the_detail_layer_helps_on_new_draws_from_a_population_that_it_knows():
+    model, rng = Model.bundled(), np.random.default_rng(0)
+    lumas = [
+        model.luma.draw(rng) + rng.normal(0, model.luma.noise**0.5, model.size) for _ in range(5)
+    ]
+    features = [model.frame.mean_shape[part] * model.size[0] for part in scheme.REGIONS.values()]
+    holes = [regions.distance_to(regions.hull_mask(f, model.size)) < 5 for f in features]
+    assert error_with_detail(model, 30, 90, lumas, holes) < 0.97
+
+
+def test_on_held_out_faces_a_small_model_gains_only_from_few_components(
+    lfw_crops, crop_model, crop_hole
+):
+    first, every = (
+        error_with_detail(crop_model, 10, n, lfw_crops[80:], [crop_hole]) for n in (10, 69)
+    )
+    assert first < 0.99 and every > 1.03

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from facemend.compiled import kernel
 from facemend.geometry import affine
 from facemend.geometry.mesh import Mesh
-from facemend.geometry.regions import Box, box_around
+from facemend.geometry.regions import Box, box_around, levels
 
 _NOWHERE = -1e4
 
@@ -74,13 +74,13 @@ class Warp:
         hidden = np.zeros(image[box].shape[:2], bool) if hidden is None else hidden[box]
         scale = 1 / self.zoom
         small, to_small = affine.shrink(image[box], scale)
-        known, _ = affine.shrink(hidden.view(np.uint8) - np.uint8(1), scale)  # 255 or 0
+        hidden, _ = affine.shrink(levels(hidden), scale)
         source = affine.apply(to_small, self.vertices - (columns.start, rows.start))
         where = pixel_map(
             self.mesh.in_frame(self.side), source, self.mesh.triangles, (self.side,) * 2
         )
         texture = cv2.remap(small, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return texture, cv2.remap(known, where, None, cv2.INTER_LINEAR) < 254
+        return texture, cv2.remap(hidden, where, None, cv2.INTER_LINEAR, borderValue=255) > 1
 
     def from_frame(self, box: Box, step: int = 1) -> tuple[NDArray, NDArray]:
         """Each pixel's place in the frame, and whether it has one, for `box` shrunk by `step`."""

@@ -6,10 +6,14 @@ import numpy as np
 
 from facemend.frame.texture import chroma_shape, detail_patch_size
 from facemend.geometry.mesh import Mesh
+from facemend.locate import scheme
 from facemend.model.parts import Parts
 from facemend.subspace.pca import Subspace
 
 _LARGEST = 1e12  # no statistic of 8-bit pictures comes near it, and its square fits float32
+_HALF_SLACK = 0.02  # how far from 1 the squared length of a row stored in float16 may be
+_MESH_SLACK = 1e-3  # of the unit square
+_MAX_SHAPE_GAP = 0.25  # likewise: the mean of the aligned shapes is all but the mesh's
 
 
 def check_model(model: Parts) -> None:
@@ -31,7 +35,12 @@ def check_model(model: Parts) -> None:
         raise ValueError(f"it has no '{'mesh' if model.mesh is None else 'shape'}'")
     if size[0] != size[1]:
         raise ValueError("the frame of a mesh must be square")
-    _check_subspace("shape", model.shape, (_check_mesh(model.mesh), 2))
+    n_points = _check_mesh(model.mesh)
+    _check_subspace("shape", model.shape, (n_points, 2))
+    if abs(model.shape.mean - model.mesh.shape).max() > _MAX_SHAPE_GAP:
+        raise ValueError("shape.mean is not the mesh's shape")
+    if model.refiner and n_points != scheme.N_POINTS:
+        raise ValueError(f"a refined model has {scheme.N_POINTS} landmarks, not {n_points}")
 
 
 def _check_array(name: str, array: Any, dtype: type, shape: tuple) -> tuple:
@@ -54,8 +63,10 @@ def _check_subspace(name: str, subspace: Subspace, shape: tuple) -> None:
     leftover = subspace.leftover
     if not (isinstance(leftover, float) and 0 <= leftover < _LARGEST):
         raise ValueError(f"{name}.leftover must be one number from 0 up")
-    if not (subspace.variances > 0).all():
-        raise ValueError(f"{name}.variances must be above 0")
+    if not (subspace.variances > 0).all() or (np.diff(subspace.variances) > 0).any():
+        raise ValueError(f"{name}.variances must be falling, and above 0")
+    if (abs(np.vecdot(subspace.basis, subspace.basis) - 1) > _HALF_SLACK).any():
+        raise ValueError(f"the rows of {name}.basis must have length 1")
 
 
 def _check_mesh(mesh: Mesh) -> int:
@@ -69,4 +80,15 @@ def _check_mesh(mesh: Mesh) -> int:
         raise ValueError("the mesh's landmarks form no shape")
     if abs(mesh.vertices - 0.5).max() > 0.5 + 1e-9:
         raise ValueError("mesh.vertices must lie in the unit square")
+    _check_geometry(mesh)
     return n_points
+
+
+def _check_geometry(mesh: Mesh) -> None:
+    # Only such an extension puts the mesh around a face wherever the face lies.
+    placed = mesh.extension @ np.c_[mesh.shape, np.ones(len(mesh.shape))]
+    if abs(placed - np.c_[mesh.vertices, np.ones(len(placed))]).max() > _MESH_SLACK:
+        raise ValueError("mesh.extension does not take the landmarks to the vertices")
+    corners = mesh.vertices[mesh.triangles]
+    if abs(abs(np.linalg.det(corners[:, 1:] - corners[:, :1])).sum() / 2 - 1) > _MESH_SLACK:
+        raise ValueError("mesh.triangles must tile the unit square")

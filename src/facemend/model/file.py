@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from facemend.errors import ModelError
 from facemend.files.atomic import write_atomically
+from facemend.files.regular import open_regular
 from facemend.model.checks import check_model
 from facemend.model.parts import REFINER, Parts
 from facemend.mrf.codebook import Codebook
@@ -24,7 +25,9 @@ FORMAT_VERSION = 1
 _HALVED_FROM = 100_000  # a basis with more values than this is stored in float16
 _PACKINGS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 # What the zip reader, NumPy and `check_model` raise on a file that is not what it should be.
-_DAMAGE = ValueError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
+_DAMAGE = ValueError, OSError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error
+# Statistics hardly compress. A file that unpacks to more than this is not read into memory.
+_MAX_GROWTH, _ALWAYS_FITS = 100, 64 << 20
 
 
 def _flatten(record: Any, prefix: str = "") -> dict[str, NDArray]:
@@ -75,10 +78,7 @@ def write(
 
 
 def read(path: Path, kind: type[AnyParts]) -> AnyParts:
-    try:
-        stream = path.open("rb")
-    except OSError as error:
-        raise ModelError(f"cannot read the model {path}: {error.strerror or error}") from error
+    stream = open_regular(path, error=ModelError)
     try:
         with stream:
             arrays = _read_arrays(stream)
@@ -105,6 +105,9 @@ def _read_arrays(stream: BinaryIO) -> dict[str, NDArray]:
     with zipfile.ZipFile(stream) as archive:
         if any(member.compress_type not in _PACKINGS for member in archive.infolist()):
             raise ValueError("it is compressed as no .npz is")
+        unpacked = sum(member.file_size for member in archive.infolist())
+        if unpacked > _MAX_GROWTH * os.fstat(stream.fileno()).st_size + _ALWAYS_FITS:
+            raise ValueError(f"it unpacks to {unpacked >> 20} MB")
         return {
             name.removesuffix(".npy"): np.lib.format.read_array(
                 io.BytesIO(archive.read(name)), allow_pickle=False
