@@ -13,12 +13,13 @@ def side_by_side(before: NDArray, mask: NDArray, after: NDArray) -> NDArray[np.u
     height, width = mask.shape
     scale = min(1, _LONGEST_SIDE / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    left, right = _panel(before, size), _panel(after, size)
+    left, right = as_shown(before, size), as_shown(after, size)
     hidden = cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 0
     return np.hstack([left, np.where(hidden[..., None], left // 2 + _TINT // 2, left), right])
 
 
-def _panel(pixels: NDArray, size: tuple[int, int]) -> NDArray[np.uint8]:
+def as_shown(pixels: NDArray, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """Pixels of any depth and channels as 8-bit RGB of `size` (width, height)."""
     white = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
     resizable = pixels.astype(np.float32) if white == 1 else pixels
     small = np.atleast_3d(cv2.resize(resizable, size, interpolation=cv2.INTER_AREA) / white)

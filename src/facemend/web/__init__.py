@@ -1,1 +1,5 @@
-"""The page that `facemend serve` shows. Only `page` needs Gradio, which is the web extra."""
+"""The page that `facemend serve` shows.
+
+The browser holds the work: an `Edit` for each face. The server turns an edit into a call of
+`restore`, and keeps only what saves it time.
+"""

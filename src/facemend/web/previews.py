@@ -1,46 +1,80 @@
-"""The scaled-down pictures that the page shows."""
+"""The pictures that the page shows: parts of the original, and the layers of each face's patch."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import io
+from base64 import b64encode
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from facemend.files.comparison import side_by_side
-from facemend.files.photos import Photo, write_photo
-from facemend.files.source import Metadata, Source
-from facemend.geometry.regions import Box, box_around
-from facemend.result import Face
+from facemend.files.comparison import as_shown
+from facemend.files.photos import Photo
+from facemend.geometry import regions
+from facemend.geometry.regions import Box
+from facemend.web.editor import Patch
 
 HOTTEST_ERROR = 0.15  # of the range from black to white; few filled pixels are expected to pass it
-_CLOSE_UP_MARGIN = 0.6  # in face sizes: far enough to show all of a scarf or a hand
-_HEAT_OPACITY = 0.75
+LONGEST_SIDE = 4096  # a screen's worth
+_HEAT_SIDE = 256  # uncertainty has no fine detail
+_TINT = 255, 0, 160  # magenta, which no skin has
 
 
-def close_up(faces: Sequence[Face], shape: tuple) -> Box:
-    boxes = np.array([face.box for face in faces])
-    corners = np.vstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
-    return box_around(corners, _CLOSE_UP_MARGIN * boxes[:, 2:].max(), shape)
+def view(photo: Photo, box: Box, side: int) -> bytes:
+    """`box` of the photo as a JPEG of at most `side` pixels a side."""
+    pixels = photo.pixels[box]
+    picture = Image.fromarray(as_shown(pixels, _fitted(pixels, side)))
+    return _encoded(picture, "JPEG", quality=95, subsampling=0, icc_profile=_profile(photo))
 
 
-def write_previews(
-    folder: Path, photo: Photo, view: Box, mask: NDArray, after: NDArray, errors: NDArray | None
-) -> list[Path]:
-    """The part in `view` before, with `mask` tinted, and after; `errors` as a heat map on that."""
-    panels = np.hsplit(side_by_side(photo.pixels[view], mask[view], after[view]), 3)
-    if errors is not None:
-        panels[2] = _heated(panels[2], errors[view])
-    profile = Source(metadata=Metadata(icc_profile=photo.source.metadata.icc_profile))
-    paths = [folder / f"{name}.jpg" for name in ("before", "mask", "after")]
-    for path, panel in zip(paths, panels):
-        write_photo(path, panel, Photo(panel, profile))
-    return paths
+def layers(photo: Photo, patch: Patch) -> dict[str, Any]:
+    """The patch's box, and its `fill`, `tint` and `heat` as the addresses of PNGs."""
+    rows, columns = patch.box
+    height, width = patch.changed.shape
+    size = _fitted(patch.changed, LONGEST_SIDE)
+    fill = Image.fromarray(as_shown(patch.pixels, size))
+    tint = Image.frombytes("P", size, regions.resize_mask(patch.changed, size[::-1]).tobytes())
+    tint.putpalette(2 * _TINT)
+    return {
+        "box": {"x": columns.start, "y": rows.start, "width": width, "height": height},
+        "fill": _address(_cut_out(fill, patch.changed), icc_profile=_profile(photo)),
+        "tint": _address(tint, transparency=0),
+        "heat": None if patch.uncertainty is None else _address(_heat(patch.uncertainty, patch)),
+    }
 
 
-def _heated(panel: NDArray, errors: NDArray) -> NDArray:
-    errors = cv2.resize(errors, panel.shape[1::-1], interpolation=cv2.INTER_AREA)
-    levels = cv2.convertScaleAbs(errors, alpha=255 / HOTTEST_ERROR)
-    heat = cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS)[..., ::-1]
-    blended = (_HEAT_OPACITY * heat + (1 - _HEAT_OPACITY) * panel).astype(np.uint8)
-    return np.where(errors[..., None] > 0, blended, panel)
+def _heat(errors: NDArray, patch: Patch) -> Image.Image:
+    small = cv2.resize(errors, _fitted(errors, _HEAT_SIDE), interpolation=cv2.INTER_AREA)
+    levels = cv2.convertScaleAbs(small, alpha=255 / HOTTEST_ERROR)
+    colours = cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS)[..., ::-1]
+    return _cut_out(Image.fromarray(colours), patch.changed)
+
+
+def _cut_out(picture: Image.Image, mask: NDArray) -> Image.Image:
+    alpha = regions.resize_mask(mask, picture.size[::-1])
+    picture.putalpha(Image.fromarray(alpha * np.uint8(255)))
+    return picture
+
+
+def _fitted(pixels: NDArray, side: int) -> tuple[int, int]:
+    height, width = pixels.shape[:2]
+    scale = min(1, min(side, LONGEST_SIDE) / max(height, width))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def _profile(photo: Photo) -> bytes | None:
+    """The previews are RGB, which a grey or CMYK photo's profile does not describe."""
+    profile = photo.source.metadata.icc_profile
+    return profile if profile[16:20] == b"RGB " else None
+
+
+def _address(picture: Image.Image, **options: Any) -> str:
+    data = _encoded(picture, "PNG", compress_level=1, **options)
+    return f"data:image/png;base64,{b64encode(data).decode()}"
+
+
+def _encoded(picture: Image.Image, format: str, **options: Any) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, format, **options)
+    return file.getvalue()

@@ -1,89 +1,48 @@
-"""Serving the page to this computer alone, and leaving nothing behind."""
+"""Serving the page to this computer alone."""
 
-import os
 import signal
-import time
+import socket
+import webbrowser
 from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from threading import Thread
 
 from facemend.errors import MissingExtraError, OptionError
 from facemend.model.model import Model
 
 LOOPBACK = "127.0.0.1"
+USUAL_PORTS = range(7860, 7960)
+_STOPPING_SECONDS = 3  # for an upload or a download under way
 
 
 def serve(model: Model, *, port: int | None = None, open_browser: bool = False) -> None:
     """Serve until interrupted or terminated. Without `port`, take the first free one from 7860."""
-    if find_spec("gradio") is None:
+    if not (find_spec("starlette") and find_spec("uvicorn")):
         raise MissingExtraError.naming("web", "the web page")
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-    with TemporaryDirectory(prefix="facemend-") as name:
-        folder = Path(name).resolve()
-        _confine_gradio(folder)
-        _run(model, folder, port, open_browser)
+    import uvicorn
 
+    from facemend.web.app import build_app
 
-def _confine_gradio(folder: Path) -> None:
-    """Gradio reads these as it loads. The user's own could share the page, or expose folders."""
-    for name in [name for name in os.environ if name.startswith("GRADIO_")]:
-        del os.environ[name]
-    os.environ.update(
-        GRADIO_ANALYTICS_ENABLED="False",
-        GRADIO_RUN_HISTORY="False",  # it would keep every call in the browser's storage
-        GRADIO_TEMP_DIR=str(folder),
-        no_proxy=LOOPBACK,  # Gradio calls itself as it starts
+    config = uvicorn.Config(
+        build_app(model),
+        ws="none",
+        log_level="error",
+        proxy_headers=False,
+        timeout_graceful_shutdown=_STOPPING_SECONDS,
     )
+    # Uvicorn stops on SIGTERM and then raises it again, which would end the command as a failure.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with _listen(port) as listener, suppress(KeyboardInterrupt):
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        print(f"facemend is at {url} (Ctrl-C stops it)", flush=True)
+        if open_browser:  # in a thread, since `open` waits for some browsers to close
+            Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        uvicorn.Server(config).run([listener])
 
 
-def _uncached(app: Any) -> Any:
-    """ASGI middleware that keeps previews and downloads out of the browser's disk cache."""
-
-    async def respond(scope: dict, receive: Any, send: Any) -> None:
-        async def send_uncached(message: dict) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], (b"cache-control", b"no-store")]
-            await send(message)
-
-        await app(scope, receive, send_uncached if "/file=" in scope.get("path", "") else send)
-
-    return respond
-
-
-def _run(model: Model, folder: Path, port: int | None, open_browser: bool) -> None:
-    from starlette.middleware import Middleware
-    from starlette.middleware.trustedhost import TrustedHostMiddleware
-
-    from facemend.web.page import CSS, MAX_UPLOAD_BYTES, THEME, build_page
-
-    page = build_page(model, folder)
-    # Another site can point its own name at the loopback address, and so read this one.
-    own_name_only = Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
-    try:
-        _, url, _ = page.launch(
-            server_name=LOOPBACK,
-            server_port=port,
-            share=False,
-            inbrowser=open_browser,
-            prevent_thread_lock=True,
-            quiet=True,
-            enable_monitoring=False,
-            max_file_size=MAX_UPLOAD_BYTES,
-            app_kwargs={"middleware": [own_name_only, Middleware(_uncached)]},
-            footer_links=[],
-            theme=THEME,
-            css=CSS,
-        )
-    except OSError as error:
-        raise OptionError(
-            f"cannot listen on port {port or '7860 or those after it'}: choose another with --port"
-        ) from error
-    print(f"facemend is at {url} (Ctrl-C stops it)", flush=True)
-    with suppress(KeyboardInterrupt):
-        while True:
-            time.sleep(3600)
-    page.close(verbose=False)
+def _listen(port: int | None) -> socket.socket:
+    for candidate in [port] if port else USUAL_PORTS:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, candidate))
+    ports = port or f"{USUAL_PORTS[0]} or those after it"
+    raise OptionError(f"cannot listen on port {ports}: choose another with --port")
