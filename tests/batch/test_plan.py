@@ -64,6 +64,7 @@ def test_nothing_is_overwritten_unasked(save):
         ("in", "out", {"report": "in/a.png"}, "the report would replace the input"),
         ("in", "out", {"table": "link/a.png"}, "the table would replace the input"),
         ("in", "out", {"report": "x", "table": "./x"}, "the table would replace the report"),
+        ("in", "out", {"table": "out/.facemend-journal"}, "the journal would replace the table"),
         ("in", "out", {"report": "other.png"}, "names a photo"),
         ("in", "out", {"report": "m.npz", "model": "m.npz"}, "replace the model"),
         ("in", "out", {"table": "given/a.pts", "landmarks": "given"}, "replace the landmarks"),

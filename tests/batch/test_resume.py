@@ -199,6 +199,19 @@ def test_masks_beside_their_photos_are_not_taken_for_photos():
     assert [record.status for record in detect_many("in", "in", resume=True)] == ["kept"] * 2
 
 
+def test_comparisons_in_several_folders_filled_in_place_are_not_taken_for_photos(save):
+    save("more/c.bmp")
+    for status in ("restored", "kept"):
+        options = {"compare": True, "overwrite": True, "resume": True}
+        assert statuses(["in", "more"], ".", **options) == [status] * 3
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_for_a_journal_is_refused():
+    os.mkfifo(journal.NAME)
+    assert "is a pipe" in next(restore_many("in/a.bmp", "a.bmp", resume=True)).error
+
+
 def test_the_journal_outlasts_damage_and_does_not_grow_for_ever(save):
     save("walls/a.bmp", "faceless")
     path = Path("out", journal.NAME)

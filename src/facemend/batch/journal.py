@@ -16,6 +16,7 @@ from facemend.batch.jobs import Job
 from facemend.batch.records import Record
 from facemend.errors import FacemendError
 from facemend.files.atomic import write_atomically
+from facemend.files.regular import open_regular
 
 NAME = ".facemend-journal"
 
@@ -100,8 +101,8 @@ class Journal:
     def _offsets(self) -> dict[bytes, int]:
         """Where each key's last whole line starts. The entries themselves stay on disk."""
         offsets, offset, self._n_lines = {}, 0, 0
-        if self.path.is_file():
-            with self.path.open("rb") as lines:
+        if os.path.lexists(self.path):
+            with open_regular(self.path) as lines:
                 for line in lines:
                     if line.endswith((b"}}\n", b" null\n")):
                         offsets[line.partition(b" ")[0]] = offset

@@ -57,11 +57,14 @@ def make_plan(
 
     folder = out or task.crops or next((path.parent for path in listings.values()), None)
     journal = Journal(folder) if folder else None
-    if journal and _writes_among(inputs, [out, task.crops]):
+    if journal and not is_lone and os.path.lexists(journal.path):
         jobs = _without_earlier_outputs(jobs, journal)
     guard = _guard(jobs, task, listings)
+    if journal:
+        guard.check(journal.path, "the journal")
     _check_outputs(jobs, task, guard)
-    return Plan(jobs, [path for path in others if path not in guard], guard, journal, is_lone)
+    not_taken = [path for path in dict.fromkeys(others) if path not in guard]
+    return Plan(jobs, not_taken, guard, journal, is_lone)
 
 
 def _check_folder(path: Path, what: str) -> None:
@@ -98,21 +101,16 @@ def _job(source: Path, output: Path | None, name: str, task: Task) -> Job:
     return Job(source, output, name, restores and place_of(source) == place_of(output or source))
 
 
-def _writes_among(inputs: Sequence[Path], folders: Sequence[Path | None]) -> bool:
-    read = {path if is_folder(path) else path.parent for path in inputs}
-    written = {os.path.realpath(folder) for folder in folders if folder}
-    return not written.isdisjoint(map(os.path.realpath, read))
-
-
 def _without_earlier_outputs(jobs: list[Job], journal: Journal) -> list[Job]:
     """Masks, variants and crops that an earlier run put beside the photos are not photos to do."""
-    made = set()
+    names, made = {job.source.name for job in jobs}, set()
     for job in jobs:
         if entry := journal.find(job):
-            paths = (journal.folder / name for name in entry.outputs)
-            beside = (path for path in paths if place_of(path) != place_of(job.source))
-            made |= {place_of(path) for path in beside if journal.wrote(entry, path)}
-    return [job for job in jobs if place_of(job.source) not in made]
+            for path in (journal.folder / name for name in entry.outputs):
+                is_input = path.name != job.source.name and path.name in names
+                if is_input and journal.wrote(entry, path):
+                    made.add(place_of(path))
+    return [job for job in jobs if not made or place_of(job.source) not in made]
 
 
 def _guard(jobs: list[Job], task: Task, listings: Mapping[str, Path]) -> Guard:
