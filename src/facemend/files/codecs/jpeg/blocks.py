@@ -117,8 +117,8 @@ def _splice(data: bytes, frame: Frame, numbers: NDArray, new: NDArray) -> bytes 
         places = numbers[inside] - start
         recoded = np.zeros(len(channels) + mcu_blocks, bool)
         recoded[places] = recoded[places + mcu_blocks] = True  # the next MCU's DC refers to this
-        order = (recoded.cumsum() * recoded)[: len(channels)]
-        blocks = np.zeros((order.max() + 1, 64), np.int16)
+        order = (recoded.cumsum() * recoded)[: len(channels)] - 1
+        blocks = np.zeros((order.max() + 2, 64), np.int16)
         differences, old = huffman.decode(
             stretches[index], blocks, order, channels, decoding, scan.band
         )

@@ -5,6 +5,7 @@ the tables of `channels`. DC coefficients pass in and out as the differences tha
 """
 
 import heapq
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,9 +15,12 @@ from numpy.typing import NDArray
 from facemend.compiled import kernel
 
 _LONGEST_CODE = 16
-_SHORT_CODE = 10  # nearly every code is this short, and a table of those stays in the cache
+_SHORT_CODE = 12  # nearly every code is this short, and a table of those stays in the cache
 _N_SHORT = 1 << _SHORT_CODE
-_DC, _AC = np.arange(2)  # not literals, for each of which Numba would compile a callee again
+# Not literals, for each of which Numba would compile a callee again.
+_DC, _AC, _STRIDES = np.arange(3)
+_SIZES = np.array([value.bit_length() for value in range(256)], np.uint8)
+_STUFFED = re.compile(rb"\xff\0")  # twice as fast as bytes.replace
 _BLOCK_WORDS = 70  # no block takes more 32-bit words
 
 
@@ -70,16 +74,21 @@ def best_table(frequencies: NDArray) -> Table:
 
 
 def decoding_tables(tables: Tables) -> NDArray:
-    """`symbol << 8 | length` by the next 10 bits and then by the next 16, or 0 for no code."""
-    lookup = np.zeros((len(tables), 2, _N_SHORT + (1 << _LONGEST_CODE)), np.uint16)
-    for channel, kind in np.ndindex(lookup.shape[:2]):
-        table, long = tables[channel][kind], lookup[channel, kind, _N_SHORT:]
-        _, lengths = table.codes()
-        entries = np.array(list(table.symbols), int) << 8 | lengths
-        spread = np.repeat(entries.astype(np.uint16), 1 << (_LONGEST_CODE - lengths))
-        long[: len(spread)] = spread
-        short = long[:: 1 << (_LONGEST_CODE - _SHORT_CODE)]
-        lookup[channel, kind, :_N_SHORT] = np.where(short & 0xFF <= _SHORT_CODE, short, 0)
+    """For each channel, `symbol << 8 | length` by the next 12 bits and then by the next 16.
+
+    No code is 0. After the DC's and the AC's comes a table of strides through AC coefficients.
+    """
+    lookup = np.zeros((len(tables), 3, _N_SHORT + (1 << _LONGEST_CODE)), np.uint16)
+    for channel, pair in enumerate(tables):
+        for kind, table in enumerate(pair):
+            _, lengths = table.codes()
+            entries = np.array(list(table.symbols), int) << 8 | lengths
+            spread = np.repeat(entries.astype(np.uint16), 1 << (_LONGEST_CODE - lengths))
+            long = lookup[channel, kind, _N_SHORT:]
+            long[: len(spread)] = spread
+            short = long[:: 1 << (_LONGEST_CODE - _SHORT_CODE)]
+            lookup[channel, kind, :_N_SHORT] = np.where(short & 0xFF <= _SHORT_CODE, short, 0)
+        _fill_strides(lookup[channel, _AC], lookup[channel, _STRIDES])
     return lookup
 
 
@@ -105,8 +114,11 @@ _NOTHING = Coded(np.zeros(2, np.uint32), np.zeros(0, np.int64))
 def decode(
     data: bytes, blocks: NDArray, order: NDArray, channels: NDArray, tables: NDArray, band: Band
 ) -> tuple[NDArray, Coded]:
-    """Read a stretch into `blocks`, but for new DC coefficients: returns their differences."""
-    plain = data.rstrip(b"\xff").replace(b"\xff\0", b"\xff")
+    """Read a stretch into `blocks`, but for new DC coefficients: returns their differences.
+
+    Blocks whose row is -1 are not wanted, and that row is spoiled.
+    """
+    plain = _STUFFED.sub(b"\xff", data.rstrip(b"\xff"))
     # The kernel looks for the end once a block, so it may read a block too far.
     words = np.frombuffer(plain + bytes(4 * _BLOCK_WORDS + -len(plain) % 4), ">u4").astype(
         np.uint32
@@ -128,8 +140,8 @@ def encode(
     band: Band,
     old: Coded = _NOTHING,
 ) -> tuple[bytes, NDArray]:
-    """A stretch, and how often it needed each symbol. With `old`, row 0 stands for its bits."""
-    n_coded = np.count_nonzero(order) if len(old.starts) else len(order)
+    """A stretch, and how often it needed each symbol. With `old`, row -1 stands for its bits."""
+    n_coded = np.count_nonzero(order >= 0)
     words = np.zeros(len(old.words) + n_coded * (band.last - band.first + 2), np.uint32)
     frequencies = np.zeros_like(tables)
     n_bits = _encode(
@@ -146,6 +158,21 @@ def encode(
     )
     plain = words[: n_bits // 32 + 1].astype(">u4").tobytes()[: n_bits // 8]
     return plain.replace(b"\xff", b"\xff\0"), frequencies
+
+
+@kernel
+def _fill_strides(codes: NDArray, strides: NDArray) -> None:
+    """`n_coefficients << 8 | n_bits` of all the codes in 12 bits: most blocks are only passed."""
+    for bits in range(_N_SHORT):
+        n_coefficients = n_bits = 0
+        while n_bits < _SHORT_CODE:
+            entry = codes[bits << n_bits & (_N_SHORT - 1)]
+            n_zeros, size, length = entry >> 12, entry >> 8 & 15, entry & 0xFF
+            if size == 0 or n_bits + length > _SHORT_CODE:
+                break
+            n_coefficients += n_zeros + 1
+            n_bits += length + size
+        strides[bits] = (n_coefficients if n_bits else 64) << 8 | n_bits
 
 
 @kernel
@@ -202,8 +229,15 @@ def _decode(
                 return False
             differences[index] = _signed(_field(bits, length, size), size)
             position += length + size
+        passing = row < 0
         while place <= last and n_empty == 0:
             bits = _peek(words, position)
+            if passing:
+                stride = int(tables[channel, _STRIDES, np.uint64(bits >> (32 - _SHORT_CODE))])
+                if place + (stride >> 8) <= last:
+                    place += stride >> 8
+                    position += stride & 0xFF
+                    continue
             symbol, length = _look_up(tables, channel, _AC, bits)
             n_zeros, size = symbol >> 4, symbol & 15
             if size == 0 and n_zeros < 15:
@@ -280,9 +314,7 @@ def _put_symbol(
     n_zeros: int,
     value: int,
 ) -> int:
-    size = 0
-    while abs(value) >> size:
-        size += 1
+    size = int(_SIZES[abs(value) >> 8]) + 8 if abs(value) > 0xFF else int(_SIZES[abs(value)])
     symbol = (n_zeros << 4 | size) & 0xFF
     frequencies[channel, kind, symbol] += 1
     entry, digits = tables[channel, kind, symbol], (value - (value < 0)) & ((1 << size) - 1)
@@ -312,10 +344,11 @@ def _encode(
     frequencies: NDArray,
 ) -> int:
     position = copied = 0
+    places = np.empty(64, np.int64)
     for index in range(len(order)):
-        row, channel, n_zeros = order[index], channels[index], 0
+        row, channel = order[index], channels[index]
         if len(starts):
-            if row == 0:
+            if row < 0:
                 continue
             position = _copy(words, position, old, copied, starts[index])
             copied = starts[index + 1]
@@ -323,18 +356,19 @@ def _encode(
             position = _put_symbol(
                 words, position, tables, frequencies, channel, _DC, 0, differences[index]
             )
-        for place in range(max(first, 1), last + 1):
-            value = int(blocks[row, place])
-            if value == 0:
-                n_zeros += 1
-                continue
+        n_values, previous = 0, max(first, 1) - 1
+        for place in range(previous + 1, last + 1):  # with no branch, which would be a coin's toss
+            places[n_values] = place
+            n_values += blocks[row, place] != 0
+        for count in range(n_values):
+            place = places[count]
+            n_zeros, previous = place - previous - 1, place
             for _ in range(n_zeros >> 4):
                 position = _put_symbol(words, position, tables, frequencies, channel, _AC, 15, 0)
             position = _put_symbol(
-                words, position, tables, frequencies, channel, _AC, n_zeros & 15, value
+                words, position, tables, frequencies, channel, _AC, n_zeros & 15, blocks[row, place]
             )
-            n_zeros = 0
-        if n_zeros:  # the end of the block
+        if previous < last:  # the end of the block
             position = _put_symbol(words, position, tables, frequencies, channel, _AC, 0, 0)
     if len(starts):
         position = _copy(words, position, old, copied, starts[-1])
