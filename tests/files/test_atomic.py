@@ -77,9 +77,9 @@ NOISE = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
 def write_any(path):
     if path.suffix == ".pts":
         write_landmarks(path, NOISE[:20, :, :2].reshape(-1, 2), overwrite=True)
-    elif path.suffix in (".npz", ".jpeg"):  # libraries that go for the file's descriptor
+    elif path.suffix in (".npy", ".jpeg"):  # libraries that go for the file's descriptor
         with write_atomically(path, overwrite=True) as file:
-            np.savez(file, NOISE) if path.suffix == ".npz" else Image.fromarray(NOISE).save(
+            np.save(file, NOISE) if path.suffix == ".npy" else Image.fromarray(NOISE).save(
                 file, "JPEG"
             )
     else:
@@ -89,7 +89,7 @@ def write_any(path):
 
 @pytest.mark.parametrize(
     "suffix",
-    [".jpg", ".png", ".tif", ".webp", ".avif", ".heic", ".bmp", ".ppm", ".pts", ".npz", ".jpeg"],
+    [".jpg", ".png", ".tif", ".webp", ".avif", ".heic", ".bmp", ".ppm", ".pts", ".npy", ".jpeg"],
 )
 def test_a_disk_that_fills_in_the_first_or_last_write_costs_nothing(tmp_path, full_disk, suffix):
     path = tmp_path / f"a{suffix}"

@@ -48,3 +48,10 @@ def test_written_points_count_from_one(tmp_path):
     assert read_landmarks(tmp_path / "a.pts").tolist() == POINTS
     with pytest.raises(LandmarkError, match="N x 2"):
         write_landmarks(tmp_path / "b.pts", np.zeros((2, 3)))
+
+
+@pytest.mark.parametrize("n_points", [5, 68, 84])
+def test_a_file_holds_any_detectors_points(tmp_path, n_points):
+    lines = "".join(f"{index + 1} {index + 1.5}\n" for index in range(n_points))
+    (tmp_path / "a.pts").write_text(f"version: 1\nn_points:  {n_points}\n{{\n{lines}}}")
+    assert read_landmarks(tmp_path / "a.pts").tolist() == [[n, n + 0.5] for n in range(n_points)]

@@ -11,6 +11,7 @@ from facemend.errors import LandmarkError
 from facemend.files.atomic import write_atomically
 from facemend.files.regular import open_regular
 
+_LONGEST = 1 << 20  # characters: enough for 50,000 points
 _LAYOUT = re.compile(r"(?P<header>[^{}]*)\{(?P<points>[^{}]*)\}[\s\x1a]*")
 _COUNT = re.compile(r"n_points\s*:\s*(\d+)", re.IGNORECASE)
 
@@ -19,13 +20,13 @@ def read_landmarks(path: str | os.PathLike[str]) -> NDArray[np.float64]:
     """The N x 2 points (x, y) of a .pts file, 0-based."""
     try:
         with io.TextIOWrapper(open_regular(path, error=LandmarkError), "utf-8-sig") as file:
-            text = file.read()
+            text = file.read(_LONGEST + 1)
     except OSError as error:
         raise LandmarkError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise LandmarkError(f"{path} is not UTF-8 text: save it as UTF-8") from error
     layout = _LAYOUT.fullmatch(text)
-    if not layout:
+    if not layout or len(text) > _LONGEST:
         raise LandmarkError(f"{path} is not a .pts file: expected one 'x y' a line inside {{ }}")
     first_line = layout["header"].count("\n") + 1
     points = [
