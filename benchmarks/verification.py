@@ -126,7 +126,7 @@ def figures(matrices: list[np.ndarray], people: np.ndarray, drawn: np.ndarray) -
 
 
 def cells(people: np.ndarray, probes: list[np.ndarray], baseline: list | None = None) -> list[str]:
-    """Each figure of `probes`, less that of `baseline` if there is one, with its interval."""
+    """Each figure of `probes`, minus that of `baseline` if there is one, with its interval."""
 
     def statistic(drawn: np.ndarray) -> np.ndarray:
         return figures(probes, people, drawn) - (
@@ -153,7 +153,7 @@ def report(pairs: list[Pair]) -> Iterator[str]:
         probes = {name: [matrices[kind] for kind in kinds] for name, matrices in found.items()}
         for names in (["covered"], *([name] for name in METHODS), *COMPARED):
             row = cells(people, *(probes[name] for name in names))
-            yield f"| {group} | {' less '.join(names)} | {' | '.join(row)} |"
+            yield f"| {group} | {' minus '.join(names)} | {' | '.join(row)} |"
 
 
 if __name__ == "__main__":

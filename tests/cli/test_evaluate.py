@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 from pathlib import Path
 
@@ -103,4 +104,14 @@ def test_escape_codes_in_names_stay_text(caplog):
 @pytest.mark.parametrize("option", ["--json", "--export", "--cases", "--masks", "--outputs"])
 def test_a_name_too_long_gives_a_message(option):
     result = CliRunner().invoke(app, f"evaluate faces --method park {option} {'n' * 300}")
+    assert isinstance(result.exception, facemend.FacemendError)
+
+
+@pytest.mark.parametrize("name", ["band.png", "cases/manifest.json"])
+def test_a_named_pipe_is_refused(name):
+    Path("cases").mkdir()
+    Path(name).unlink(missing_ok=True)
+    os.mkfifo(name)
+    options = "--cases cases" if "manifest" in name else "--masks band.png"
+    result = CliRunner().invoke(app, f"evaluate faces --model m.npz --method park {options}")
     assert isinstance(result.exception, facemend.FacemendError)

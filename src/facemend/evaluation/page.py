@@ -25,6 +25,7 @@ dl { display: grid; gap: .2em 1em; grid-template-columns: max-content 1fr; }
 dt { font-weight: bold; }
 dd { margin: 0; }
 summary { cursor: pointer; }
+details table { font-size: 13px; }
 .wide { margin-bottom: .5em; overflow-x: auto; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap; }
 th, td { border-bottom: 1px solid #ddd; padding: .25em .7em; text-align: right; }

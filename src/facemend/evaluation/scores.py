@@ -65,8 +65,8 @@ class Evaluation:
         return {(gap.occlusion, gap.baseline, gap.method, gap.metric): gap for gap in both_ways}
 
     def table_against(self, baseline: str, occlusion: str, metrics: Sequence[str]) -> Table:
-        """Each other method less `baseline`."""
-        table = [[f"less {baseline}", *(heading_of(name)[0] for name in metrics)]]
+        """Each other method minus `baseline`."""
+        table = [[f"minus {baseline}", *(heading_of(name)[0] for name in metrics)]]
         for method in self.methods:
             gaps = (self._gaps.get((occlusion, baseline, method, name)) for name in metrics)
             table += [[method, *map(_difference_cell, gaps)]] if method != baseline else []

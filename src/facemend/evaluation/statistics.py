@@ -38,7 +38,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class Difference:
-    """`method` less `baseline` over `n` photos. One photo gives no interval."""
+    """`method` minus `baseline` over `n` photos. One photo gives no interval."""
 
     occlusion: str
     method: str
@@ -70,7 +70,7 @@ def summarise(scores: list[Score]) -> list[Summary]:
 
 
 def paired_differences(scores: list[Score]) -> list[Difference]:
-    """For each occlusion and metric, each method less each earlier one."""
+    """For each occlusion and metric, each method minus each earlier one."""
     found = []
     for occlusion, methods in _grouped(scores).items():
         columns = {method: _columns(own) for method, own in methods.items()}
