@@ -60,9 +60,9 @@ def evaluate(
         give_landmarks: Give the true visible landmarks. Implied by a model with its own scheme.
         limit: Use only this many photos, evenly spread.
     """
-    places = None if isinstance(model, Model) else model, cut_outs, masks, cases
+    model_file = None if isinstance(model, Model) else _path(model)
     tools = {name: Path(path) for name, path in (outputs or {}).items()}
-    inputs = Inputs(Path(folder), *(Path(path) if path else None for path in places), tools)
+    inputs = Inputs(Path(folder), model_file, _path(cut_outs), _path(masks), _path(cases), tools)
     if not isinstance(model, Model):
         model = Model.load(model) if model else Model.bundled()
     if inputs.cases is None:
@@ -119,11 +119,15 @@ def compare(
     return scores, gallery
 
 
+def _path(place: Place | None) -> Path | None:
+    return Path(place) if place else None
+
+
 def _contenders(
     methods: list[Method], tools: Mapping[str, Path], suite: Suite, auto: bool
 ) -> dict[str, Contender]:
     listing = suite.manifest.listing
-    entries = [
+    entries: list[tuple[str, Contender]] = [
         *((contenders.label(m), contenders.restoring(m, give_mask=not auto)) for m in methods),
         *((name, exports.Outputs(path, listing, suite.names)) for name, path in tools.items()),
         *contenders.references().items(),

@@ -128,7 +128,7 @@ def is_copy(first: NDArray, second: NDArray, *, aligned: bool) -> bool:
     return any(
         np.square(wanted - fitted).sum() < limit * np.square(wanted).sum()
         and _drift(wanted, fitted) < MAX_DRIFT
-        for wanted, fitted in (_explain(*order, shared) for order in (pair, pair[::-1]))
+        for wanted, fitted in (_explain(a, b, shared) for a, b in (pair, pair[::-1]))
     )
 
 
@@ -142,7 +142,7 @@ def _register(picture: NDArray, template: NDArray) -> tuple[NDArray, NDArray] | 
     until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4
     try:
         # No mask, and none of its own blur, which treats the template's rim unlike the picture.
-        likeness, matrix = cv2.findTransformECC(
+        likeness, matrix = cv2.findTransformECC(  # type: ignore[call-overload]
             template, relief, start, cv2.MOTION_AFFINE, until, None, 1
         )
     except cv2.error:  # how it says that it did not converge
