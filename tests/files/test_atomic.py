@@ -145,3 +145,14 @@ def test_what_one_group_may_read_goes_to_no_other(tmp_path):
 def test_an_impossible_name_is_an_error(tmp_path, name):
     with pytest.raises(FacemendError, match="cannot write"), write_atomically(tmp_path / name):
         pass
+
+
+@pytest.mark.skipif(
+    os.name != "posix" or os.geteuid() != 0, reason="only root replaces others' files"
+)
+def test_a_replaced_file_keeps_its_owner(tmp_path):
+    (tmp_path / "a").touch(mode=0o600)
+    os.chown(tmp_path / "a", 1234, -1)
+    with write_atomically(tmp_path / "a", overwrite=True):
+        pass
+    assert (tmp_path / "a").stat().st_uid == 1234

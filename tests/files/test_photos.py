@@ -15,7 +15,7 @@ import tifffile
 from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
 from facemend.errors import MissingExtraError, PhotoError
-from facemend.files.photos import read_photo, write_photo
+from facemend.files.photos import read_photo, write_derived, write_photo
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".bmp", ".ppm", ".heic"]
 
@@ -450,3 +450,27 @@ def test_a_heic_grows_by_less_than_half(tmp_path, edit):
     output, pixels = edit(path)
     assert 1 < output.stat().st_size / path.stat().st_size < 1.5
     assert difference(read_photo(output).pixels, pixels) < 1.5
+
+
+def test_a_ppm_in_text_keeps_sixteen_bits():
+    pixels = read_photo(b"P3\n# by hand\n2 1\n65535\n1 2 3\n65535 500 0\n").pixels
+    assert pixels.tolist() == [[[1, 2, 3], [65535, 500, 0]]]
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGBA", "I;16"])
+def test_a_lossy_heic_keeps_its_channels(tmp_path, rgb, deep, edit, mode):
+    image = (
+        Image.fromarray(deep[..., 0])
+        if mode == "I;16"
+        else Image.fromarray(with_alpha(rgb)).convert(mode)
+    )
+    image.save(tmp_path / "a.heic", quality=90)
+    output, pixels = edit(tmp_path / "a.heic")
+    assert difference(read_photo(output).pixels, pixels) < np.iinfo(pixels.dtype).max / 100
+
+
+def test_a_comparison_of_a_grey_photo_warns_of_nothing(tmp_path, rgb, caplog):
+    profile = imagecodecs.cms_profile("gray", gamma=2.2)
+    Image.fromarray(rgb[..., 0]).save(tmp_path / "a.png", icc_profile=profile)
+    write_derived(tmp_path / "b.png", rgb, read_photo(tmp_path / "a.png"))
+    assert caplog.text == ""

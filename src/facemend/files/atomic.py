@@ -141,6 +141,9 @@ def _create(
         mode &= source.st_mode | stat.S_IRWXU
     file = _WatchedFile(path, "xb+", opener=lambda name, flags: os.open(name, flags, mode | _OWNER))
     if os.name == "posix" and (model := replaced or source):
+        if replaced:
+            with suppress(OSError):  # only root can, and would otherwise lock the owner out
+                os.fchown(file.descriptor(), replaced.st_uid, -1)
         with suppress(OSError):  # FAT and some network drives have no permissions
             _set_access(file.descriptor(), mode if replaced else None, model)
     return file

@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -97,7 +98,7 @@ def _read(encoded: Encoded) -> tuple[bytes, os.stat_result | None]:
         encoded.seek(0)  # as Pillow does, so that a buffer just written to can be read
         if isinstance(encoded, io.BufferedReader | io.BufferedRandom | io.FileIO):
             status = os.fstat(encoded.fileno())
-    return encoded.read(), status
+    return encoded.read(), status if status and stat.S_ISREG(status.st_mode) else None
 
 
 def _as_shown(samples: NDArray, source: Source) -> NDArray:

@@ -69,12 +69,7 @@ def write_photo(
     would lose depth or alpha is refused. Returns the names of what the original's file held and
     this one does not.
     """
-    private_as = original.source.stat
-    with write_atomically(
-        path, overwrite=overwrite, error=PhotoError, private_as=private_as
-    ) as file:
-        data, dropped = encode_photo(path, pixels, original)
-        file.write(data)
+    dropped = _write(path, pixels, original, overwrite)
     if dropped:
         logging.getLogger("facemend").warning(
             "%s is without the original's %s", path, ", ".join(dropped)
@@ -111,7 +106,19 @@ def write_derived(
         icc_profile=b"" if original.source.cmyk else metadata.icc_profile, cicp=metadata.cicp
     )
     bare = Source(stat=original.source.stat, metadata=colour)
-    write_photo(path, pixels, Photo(original.pixels, bare), overwrite=overwrite)
+    _write(path, pixels, Photo(original.pixels, bare), overwrite)
+
+
+def _write(
+    path: str | os.PathLike[str], pixels: NDArray, original: Photo, overwrite: bool
+) -> list[str]:
+    private_as = original.source.stat
+    with write_atomically(
+        path, overwrite=overwrite, error=PhotoError, private_as=private_as
+    ) as file:
+        data, dropped = encode_photo(path, pixels, original)
+        file.write(data)
+    return dropped
 
 
 def _checked(pixels: object) -> NDArray:

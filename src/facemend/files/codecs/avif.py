@@ -27,8 +27,9 @@ def decode(data: bytes) -> tuple[NDArray, Source]:
         bits = 12 if flags & _TWELVE_BITS else 10 if flags & _DEEP else 8
         pixels = pillow.stored_pixels(image) if bits == 8 else _decode_deep(data, bits)
     attachments = [*source.attachments, *container.attachments()]
-    if crop := container.crop():  # neither decoder applies it
-        pixels = np.ascontiguousarray(pixels[crop])
+    if crop := container.crop():
+        if pixels.shape[1::-1] == container.size():  # libavif leaves the crop to its caller
+            pixels = np.ascontiguousarray(pixels[crop])
         attachments.append(MARGINS)
     cicp, lossless = container.colour()
     return to_upright(pixels, source.metadata.orientation), replace(

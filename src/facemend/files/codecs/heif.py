@@ -17,7 +17,7 @@ from facemend.files.source import Metadata, Source
 
 _LEAST_CROP = 64  # encoders pad a picture by less, to whole blocks, and crop it again
 _PRESET = "ultrafast"  # x265's next takes three times as long, for one decibel
-_GROWTH = 1.35  # a second generation needs more bits than the first to add little harm
+_GROWTH = 1.3  # a second generation needs more bits than the first to add little harm
 _SMALL_FILE = 1 << 16  # bytes that nobody begrudges
 _QUALITIES = range(35, QUALITY + 1, 2)  # two points make one step of the quantiser
 _N_TILES, _TILE = 8, 64  # along each side of the sample

@@ -98,6 +98,8 @@ def _with_chunks(source: Source, data: bytes, info: Mapping[Any, Any]) -> Source
             attachments.append(
                 C2PA if name == b"caBX" else _EXTRAS.get(name) or label("PNG chunk", name)
             )
+    if "exif" in info:  # the chunk outranks an older copy in text
+        profiles["exif"] = source.metadata.exif
     if data[end:].strip(b"\0"):
         attachments.append(TRAILER)
     return replace(

@@ -9,7 +9,8 @@ from facemend.files import pillow
 from facemend.files.samples import to_sixteen_bits
 from facemend.files.source import COMMENT, Source
 
-_HEADER = re.compile(rb"P[56](?:(?:\s|#[^\r\n]*+)++(\d+)){3}\s")  # the last number is white's
+_AS_TEXT = (b"P2", b"P3")
+_HEADER = re.compile(rb"P[2356](?:(?:\s|#[^\r\n]*+)++(\d+)){3}\s")  # the last number is white's
 
 
 def decode(data: bytes) -> tuple[NDArray, Source]:
@@ -17,7 +18,10 @@ def decode(data: bytes) -> tuple[NDArray, Source]:
     with pillow.open_image(data, "PPM") as image:
         if header and (white := int(header[1])) > 255:  # Pillow would cut colour to 8 bits
             shape = (image.height, image.width, 3)[: 3 if image.mode == "RGB" else 2]
-            pixels = to_sixteen_bits(np.ndarray(shape, ">u2", data, header.end()), white)
+            samples = data[header.end() :]
+            if data[:2] in _AS_TEXT:
+                samples = np.array(samples.split()).astype(">u2").tobytes()
+            pixels = to_sixteen_bits(np.ndarray(shape, ">u2", samples), white)
         else:
             pixels = pillow.stored_pixels(image)
     has_comment = b"#" in (header[0] if header else data)
