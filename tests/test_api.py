@@ -19,7 +19,7 @@ def error(image, truth, region):
 
 
 def test_a_bar_is_found_and_filled_better_than_by_telea(portrait, censored, over_eyes):
-    result = facemend.restore(censored)
+    result = facemend.restore(censored, method=facemend.Fusion(detail=0))
     telea = cv2.inpaint(censored, over_eyes.view(np.uint8), 3, cv2.INPAINT_TELEA)
     assert (result.mask & over_eyes).sum() / (result.mask | over_eyes).sum() > 0.9
     assert result.changed[over_eyes].all()

@@ -1,53 +1,103 @@
-"""Rebuild the bundled networks and model: `python -m training DATA`."""
+"""Rebuild all that is bundled: `python -m training DATA`."""
 
 import argparse
 import shutil
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
 
-from facemend.model.model import BUNDLED, Model
-from training import faces, finder, landmarker, refiner, scout, statistics
+from facemend import networks
+from facemend.model.model import Model
+from training import donors, faces, finder, landmarker, painter, refiner, runs, scout, statistics
 from training.compositor import Compositor
+from training.holes import N_HOLES, Holes
 
-NETWORKS = {"scout": scout, "finder": finder, "landmarker": landmarker, "refiner": refiner}
-STAGES = "model", *NETWORKS
+DETECTORS = {"scout": scout, "finder": finder, "landmarker": landmarker}
+# In this order: the holes come from the landmarker, and the painter's estimates from the refiner.
+STAGES = "model", "donors", *DETECTORS, "refiner", "painter"
+MAX_FILLED_YAW = 48
+
+
+@dataclass
+class Run:
+    data: Path
+    work: Path
+    output: Path
+    seed: int
+    share: float
+
+    @cached_property
+    def portraits(self) -> list[faces.Portrait]:
+        portraits = [p for p in faces.read_index(self.data / "train") if not p.held_out]
+        return portraits[:: round(1 / self.share)]
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.load(self.output / "model.npz")
+
+    @cached_property
+    def compositor(self) -> Compositor:
+        folder = self.work / "compositor"
+        if not (folder / "complete").exists():
+            Compositor.build(self.portraits, self.data, self.seed, self.share).save(folder)
+        return Compositor.load(folder)
+
+    @cached_property
+    def holes(self) -> Holes:
+        path = self.work / "holes.npz"
+        if not path.exists():
+            Holes.detect(self.compositor, self.seed, round(self.share * N_HOLES)).save(path)
+        return Holes.load(path)
+
+    def build(self, stage: str) -> None:
+        path, bare = self.output / f"{stage}.onnx", statistics.bare_faces(self.portraits)
+        filled = statistics.bare_faces(self.portraits, MAX_FILLED_YAW)
+        if stage == "model":
+            statistics.fit(bare).save(self.output / "model.npz", overwrite=True)
+        elif stage == "donors":
+            donors.save(bare, self.model, self.output / "donors.npz")
+        elif stage == "refiner":
+            refiner.save(self._train(stage, refiner, self.holes, self.model, filled), path)
+        elif stage == "painter":
+            sampler = painter.Sampler(filled, self.holes, self.model)
+            painter.save(self._train(stage, painter, sampler), path, sampler)
+        else:
+            recipe = DETECTORS[stage]
+            recipe.save(self._train(stage, recipe, self.compositor), path, self.compositor)
+        networks.network.cache_clear()
+
+    def _train(self, stage: str, recipe, *needs) -> torch.nn.Module:
+        steps = round(self.share * recipe.STEPS)
+        return recipe.train(*needs, self.work / f"{stage}.pt", self.seed, steps)
 
 
 def main() -> None:
     arguments = argparse.ArgumentParser(
         prog="python -m training",
-        description="Rebuild the bundled networks and model. Run it again to resume.",
+        description="Rebuild the bundled networks, model and donors. Run it again to resume.",
     )
     arguments.add_argument("data", type=Path, help="a folder with train/, hands/ and occluders/")
     arguments.add_argument("--work", type=Path, default=Path("runs"), help="for checkpoints")
-    arguments.add_argument("--output", type=Path, default=BUNDLED)
+    arguments.add_argument("--output", type=Path, default=networks.BUNDLED)
     arguments.add_argument("--only", choices=STAGES, action="append", help="build this part alone")
     arguments.add_argument("--seed", type=int, default=0)
     arguments.add_argument("--share", type=float, default=1, help="of the faces and steps, to try")
     options = arguments.parse_args()
-    work, output, seed, stages = options.work, options.output, options.seed, options.only or STAGES
-    output.mkdir(parents=True, exist_ok=True)
+    work = runs.folder_for(options.work, options.data, seed=options.seed, share=options.share)
+    work.mkdir(parents=True, exist_ok=True)
+    # Later stages run the product, with the parts built so far and the bundled ones for the rest.
+    options.output.mkdir(parents=True, exist_ok=True)
+    for part in networks.BUNDLED.iterdir():
+        if not (options.output / part.name).exists():
+            shutil.copyfile(part, options.output / part.name)
+    networks.BUNDLED = options.output
     torch.set_flush_denormal(True)
-
-    portraits = [p for p in faces.read_index(options.data / "train") if not p.held_out]
-    portraits = portraits[:: round(1 / options.share)]
-    bare = statistics.bare_faces(portraits)
-    if {"model", "refiner"} & set(stages) and not (work / "model.npz").exists():
-        statistics.fit(bare).save(work / "model.npz")
-    if "model" in stages:
-        shutil.copyfile(work / "model.npz", output / "model.npz")
-    if set(stages) == {"model"}:
-        return
-    if not (work / "compositor" / "complete").exists():
-        Compositor.build(portraits, options.data, seed, options.share).save(work / "compositor")
-    compositor = Compositor.load(work / "compositor")
-    for name, recipe in NETWORKS.items():
-        if name in stages:
-            needs = (Model.load(work / "model.npz"), bare) if recipe is refiner else ()
-            steps = round(options.share * recipe.STEPS)
-            network = recipe.train(compositor, *needs, work / f"{name}.pt", seed, steps)
-            recipe.save(network, output / f"{name}.onnx", compositor)
+    run = Run(options.data, work, options.output, options.seed, options.share)
+    for stage in STAGES:
+        if stage in (options.only or STAGES):
+            run.build(stage)
 
 
 main()

@@ -19,6 +19,20 @@ def doubled(features: Tensor) -> Tensor:
     return F.interpolate(features, scale_factor=2.0)
 
 
+class Block(nn.Module):
+    """A residual block with no normalisation, for the networks that start from nothing."""
+
+    def __init__(self, width: int, inner: int | None = None) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(width, inner or width, 3, padding=1)
+        self.second = nn.Conv2d(inner or width, width, 3, padding=1)
+        nn.init.kaiming_normal_(self.first.weight, nonlinearity="relu")
+        self.second.weight.data *= 0.25
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.second(self.first(x).relu_())
+
+
 def standardised(pixels: Tensor) -> Tensor:
     """N x H x W x 3 uint8 as the backbones expect it, with the blank grey near zero."""
     return (pixels.permute(0, 3, 1, 2).float() - 116) * (1 / 58)
@@ -43,13 +57,13 @@ class _Residual(nn.Module):
 class ResNet(nn.Module):
     """ResNet-18 to layer 3: 64, 64, 128 and 256 features at strides 2, 4, 8 and 16."""
 
-    def __init__(self) -> None:
+    def __init__(self, weights: str = "resnet18.a1_in1k") -> None:
         super().__init__()
         self.conv1, self.bn1, _ = conv(3, 64, 7, 2)
         self.layer1 = nn.Sequential(_Residual(64, 64), _Residual(64, 64))
         self.layer2 = nn.Sequential(_Residual(64, 128), _Residual(128, 128))
         self.layer3 = nn.Sequential(_Residual(128, 256), _Residual(256, 256))
-        _pretrain(self, "resnet18.a1_in1k")
+        _pretrain(self, weights)
 
     def forward(self, x: Tensor) -> list[Tensor]:
         # The stem stays as ImageNet left it: its gradient is a fifth of a step's time.

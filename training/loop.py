@@ -22,16 +22,18 @@ def fit(
     rate: float,
     seed: int,
     kind: Callable[..., torch.optim.Optimizer] = torch.optim.AdamW,
+    extras: dict | None = None,
 ) -> nn.Module:
     """Minimise the sum of `losses(network, rng, step)`; return the weights' running average.
 
     Each step's batch depends on the seed and the step alone, so a resumed run sees the same data.
+    `extras` are other modules and optimisers that belong in the checkpoint.
     """
     network.to(memory_format=torch.channels_last).train()
     average = copy.deepcopy(network).eval()
     optimiser = kind(network.parameters(), weight_decay=0.03, fused=True)
-    parts = {"network": network, "average": average, "optimiser": optimiser}
-    start = 0
+    parts = {"network": network, "average": average, "optimiser": optimiser, **(extras or {})}
+    learned, start = [p for p in network.parameters() if p.requires_grad], 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
         start = saved["step"]
@@ -45,7 +47,7 @@ def fit(
         )
         terms = losses(network, np.random.default_rng([seed, step]), step)
         optimiser.zero_grad()
-        sum(terms.values()).backward()
+        sum(terms.values()).backward(inputs=learned)
         nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
         optimiser.step()
         history.append([term.item() for term in terms.values()])

@@ -12,38 +12,25 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from facemend.fill import refine, structure
+from facemend.frame import texture
 from facemend.geometry import affine
 from facemend.geometry.warp import Warp
 from facemend.locate.pose import Pose
-from facemend.methods import refine, structure
-from facemend.model import texture
-from facemend.model.fit import REFINED_SIDE as SIDE
 from facemend.model.model import Model
+from facemend.model.parts import REFINER
 from training import camera, export, loop
-from training.backbones import doubled
-from training.compositor import Compositor
-from training.faces import Portrait, mirrored
+from training.backbones import Block, doubled
+from training.faces import Portrait, mirrored, wobble
+from training.holes import Holes
 from training.muon import Muon
 
-BATCH, STEPS, RATE = 12, 18500, 2e-3
+BATCH, STEPS, RATE = 12, 21500, 2e-3
 REPLAY_AFTER = 40  # steps
 SOURCE_FACE = 150.0
-CONTRAST = 0.5  # the weight of matching the true amount of contrast, against matching the pixels
+SIDE = REFINER.side
 LEVELS = 40.0  # grey levels to one unit inside the network
 WIDTHS = 48, 64, 96, 128  # at strides 4, 8, 16 and 32
-_KINDS = "sunglasses", "mask", "scarf", "hand", "object", "scribble"
-_SHARES = 0.26, 0.22, 0.12, 0.16, 0.14, 0.10
-
-
-class _Block(nn.Module):
-    def __init__(self, width: int, inner: int) -> None:
-        super().__init__()
-        self.first = nn.Conv2d(width, inner, 3, padding=1)
-        self.second = nn.Conv2d(inner, width, 3, padding=1)
-        self.second.weight.data *= 0.2
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.second(self.first(x).relu_())
 
 
 class Refiner(nn.Module):
@@ -65,14 +52,14 @@ class Refiner(nn.Module):
         )
         self.expression = nn.Linear(refine.N_EXPRESSION, WIDTHS[1])
         self.down = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairs)
-        self.encode = nn.ModuleList(_Block(width, width) for width in WIDTHS[1:])
+        self.encode = nn.ModuleList(Block(width) for width in WIDTHS[1:])
         self.whole = nn.Sequential(nn.Linear(WIDTHS[3], 128), nn.ReLU(), nn.Linear(128, WIDTHS[3]))
         self.up = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairs)
-        self.decode = nn.ModuleList(_Block(width, width) for width in WIDTHS[:3])
-        self.last = _Block(WIDTHS[0], 32)
+        self.decode = nn.ModuleList(Block(width) for width in WIDTHS[:3])
+        self.last = Block(WIDTHS[0], 32)
         self.luma = nn.Conv2d(WIDTHS[0], 16, 3, padding=1)
         self.coarse = nn.Conv2d(WIDTHS[0], 3, 3, padding=1)  # colour and error need no fine detail
-        for layer in (*self.down, *(m.first for m in self.modules() if isinstance(m, _Block))):
+        for layer in self.down:
             nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
         for head in (self.luma, self.coarse):
             head.weight.data *= 0.1
@@ -111,38 +98,30 @@ def source_of(portrait: Portrait) -> tuple[NDArray, NDArray]:
     return image, affine.apply(affine.resizing(scale, scale, left, top), points)
 
 
-def _hole(rng: Generator, compositor: Compositor, shape: NDArray) -> NDArray:
-    kinds = rng.choice(_KINDS, 1 + (rng.random() < 0.3), replace=False, p=_SHARES)
-    alpha = np.maximum.reduce([compositor.place(rng, kind, shape, SIDE)[..., 3] for kind in kinds])
-    return cv2.dilate(alpha, np.ones((rng.integers(1, 7),) * 2, np.uint8)) > 0
-
-
-def sample(
-    rng: Generator, compositor: Compositor, model: Model, source: tuple[NDArray, NDArray]
-) -> tuple:
+def sample(rng: Generator, holes: Holes, model: Model, source: tuple[NDArray, NDArray]) -> tuple:
     image, points = mirrored(*source) if rng.random() < 0.5 else source
-    size = Pose.of(points).size
-    # Landmarks as wrong as the locating network's, mostly in ways that a face could be.
-    wobble = model.shape.basis.T @ (
-        rng.standard_normal(model.shape.rank) * model.shape.variances**0.25
-    )
-    points = points + size * rng.uniform(0, 0.025) * wobble.reshape(-1, 2)
-    points += size * rng.normal(0, 0.004, 2)
+    points = points + Pose.of(points).size * (wobble(rng, model, 0.0025) + rng.normal(0, 0.004, 2))
     frame, beyond = Warp.onto(model.mesh, points, SIDE).to_frame(image)
     if rng.random() < 0.3:
         frame = camera.relight(rng, frame)
     if rng.random() < 0.12:  # a tight crop
         left, top, right, bottom = rng.integers(0, [40, 30, 40, 45])
         beyond[:top] = beyond[SIDE - bottom :] = beyond[:, :left] = beyond[:, SIDE - right :] = True
-    hole = _hole(rng, compositor, model.mesh.in_frame(SIDE)[: len(points)])
+    hole = holes.place(rng, model.mesh.in_frame(SIDE)[: len(points)], beyond.shape)
     truth, hidden = texture.to_planes(camera.grade(rng, frame, 0.8)), hole | beyond
-    truth /= model.exposure(truth, hidden)
+    truth /= model.frame.exposure(truth, hidden)
     estimate = structure.estimate(model, truth, hidden)
     # Errors count relative to the estimate's own, or harshly lit faces would drown the others.
     known = hole & ~beyond
     miss = cv2.mean(cv2.absdiff(estimate, truth), known.view(np.uint8))[0]
     weight = known * np.float32(28 / (miss + 8))
-    return estimate, hidden.astype(np.float32), refine.expression(model, points), truth, weight
+    return (
+        estimate,
+        hidden.astype(np.float32),
+        refine.expression(model.frame, points),
+        truth,
+        weight,
+    )
 
 
 def _flipped(estimate, hidden, expression, truth, weight) -> tuple:
@@ -150,15 +129,8 @@ def _flipped(estimate, hidden, expression, truth, weight) -> tuple:
     return estimate, hidden, expression * np.float32([1, 1, 1, -1]), truth, weight
 
 
-def _bands(luma: Tensor) -> list[Tensor]:
-    """Two octaves of contrast. Not the finest, which a chequered pattern would satisfy."""
-    levels = [F.avg_pool2d(luma.contiguous(), size) for size in (2, 4, 8)]
-    pairs = pairwise(levels)
-    return [a - F.interpolate(b, scale_factor=2.0, mode="bilinear") for a, b in pairs]
-
-
 def train(
-    compositor: Compositor,
+    holes: Holes,
     model: Model,
     portraits: list[Portrait],
     checkpoint: Path,
@@ -177,7 +149,7 @@ def train(
     def fresh(step: int) -> list[tuple]:
         rng = np.random.default_rng([seed, step + REPLAY_AFTER])
         picks = rng.choice(len(sources), BATCH // 2, p=chances / chances.sum())
-        return [sample(rng, compositor, model, sources[i]) for i in picks]
+        return [sample(rng, holes, model, sources[i]) for i in picks]
 
     def losses(network: nn.Module, _: Generator, step: int) -> dict[str, Tensor]:
         # Making a sample costs as much as learning from it, so each is used again, flipped.
@@ -194,23 +166,18 @@ def train(
         miss = F.avg_pool2d(error.detach().abs() * hidden[:, None], 4) / (share + 1e-3)
         expected = F.softplus(coarse[:, 2:] + 8) + 1
         pixels = F.smooth_l1_loss(error, 0 * error, reduction="none", beta=15)
-        terms = {
+        return {
             "luma": (pixels * weight).mean() / 10,
             "colour": ((coarse[:, :2] * share - missing).abs() * small).mean() / 7,
             "error": 0.1 * ((miss / expected + expected.log()) * small).mean(),
         }
-        # Without this, whatever is uncertain comes out faint.
-        for name, ours, true in zip(("fine", "broad"), _bands(luma), _bands(true_luma)):
-            gap = F.adaptive_avg_pool2d(ours.abs() - true.abs(), 24).abs()
-            terms[name] = CONTRAST / 10 * (gap * F.avg_pool2d(small, 2)).mean()
-        return terms
 
     torch.manual_seed(seed)
     network = Refiner(model.mean_face)
     return loop.fit(network, losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon)
 
 
-def save(network: nn.Module, path: Path, _: Compositor) -> None:
+def save(network: nn.Module, path: Path) -> None:
     inputs = {
         "planes": torch.zeros(1, SIDE, SIDE, 3),
         "hidden": torch.zeros(1, SIDE, SIDE),

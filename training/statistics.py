@@ -4,14 +4,15 @@ import numpy as np
 
 from facemend.model.fit import fit_model
 from facemend.model.model import Model
+from facemend.model.parts import REFINER
 from training.faces import Portrait, mirrored
 
 MAX_YAW = 40
 
 
-def bare_faces(portraits: list[Portrait]) -> list[Portrait]:
+def bare_faces(portraits: list[Portrait], max_yaw: int = MAX_YAW) -> list[Portrait]:
     """Those that a fill may look like: no eyewear, and not in profile."""
-    return [p for p in portraits if p.eyewear in ("no", "maybe") and abs(p.yaw) <= MAX_YAW]
+    return [p for p in portraits if p.eyewear in ("no", "maybe") and abs(p.yaw) <= max_yaw]
 
 
 def fit(portraits: list[Portrait]) -> Model:
@@ -22,4 +23,4 @@ def fit(portraits: list[Portrait]) -> Model:
             yield mirrored(*face)
 
     shapes = np.array([points for _, points in faces()])
-    return fit_model((image for image, _ in faces()), shapes, keep_faces=False, refined=True)
+    return fit_model((image for image, _ in faces()), shapes, keep_faces=False, refiner=REFINER)

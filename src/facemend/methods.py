@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 from facemend.blend.blenders import paste, seamless
@@ -11,7 +12,7 @@ from facemend.errors import OptionError
 from facemend.fill.aligned import AlignedFiller
 from facemend.fill.filler import Filler
 from facemend.fill.fusion import FusionFiller
-from facemend.frame.crop import CropFrame
+from facemend.frame.mesh import MeshFrame
 from facemend.model.model import Model
 from facemend.options import check_number
 from facemend.papers.hwang_lee import HwangLee
@@ -24,10 +25,10 @@ from facemend.stages import Blender, Detector, Method
 
 @dataclass(frozen=True)
 class Fusion(Method):
-    """`detail`, from 0 to 1, is how much of the fine contrast comes from the patch MRF."""
+    """`detail` runs from 0, the smooth fill of least error, to 1, the fill that looks real."""
 
     name: ClassVar[str] = "fusion"
-    detail: float = 0.5
+    detail: float = 1.0
 
     def __post_init__(self) -> None:
         check_number("detail", self.detail, 0, 1)
@@ -36,12 +37,12 @@ class Fusion(Method):
         return network.detect
 
     def filler(self, model: Model) -> Filler:
-        if isinstance(model.frame, CropFrame):
-            return AlignedFiller(model, self.detail, YunChoi(solver="fast").recover_luma)
-        return FusionFiller(model, self.detail)
+        if isinstance(model.frame, MeshFrame):
+            return FusionFiller(model, model.frame, self.detail)
+        return AlignedFiller(model, self.detail, YunChoi(solver="fast").recover_luma)
 
     def blender(self, model: Model) -> Blender:
-        return paste if isinstance(model.frame, CropFrame) else seamless
+        return partial(seamless, grain=self.detail) if isinstance(model.frame, MeshFrame) else paste
 
 
 METHODS: dict[str, type[Method]] = {

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from facemend.channels import Channels, read_as_rgb
+from facemend.detection import network
+from facemend.detection.hole import hole_of
 from facemend.errors import AmbiguousReferenceError, NoFaceError, OptionError
 from facemend.files.decoding import name_of
 from facemend.fill.filler import Reference
@@ -55,4 +57,5 @@ def _read(frame: Frame, source: Any, number: int, channels: Channels) -> Referen
     if not faces:
         name = name_of(source, str(number))
         raise NoFaceError(f"no face found in reference {name}: use a clear photo of the person")
-    return Reference(rgb, faces[0].landmarks)
+    found = network.detect(rgb, faces[0])
+    return Reference(rgb[found.box], found.landmarks, hole_of(found, "all").unknown)

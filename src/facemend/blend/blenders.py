@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 
 from facemend.blend.grain import add_grain
 from facemend.blend.seam import close_seam
+from facemend.blend.shadow import lift_shadow
 from facemend.fill.filler import Fill, HiddenFace
 
 
@@ -12,8 +13,10 @@ def paste(face: HiddenFace, fill: Fill) -> NDArray:
     return fill.rgb
 
 
-def seamless(face: HiddenFace, fill: Fill) -> NDArray:
-    """The fill, matched to its rim and given the grain of the visible skin."""
+def seamless(face: HiddenFace, fill: Fill, *, grain: float) -> NDArray:
+    """The fill, matched to its rim, with that share of the `grain` and the skin under a shadow."""
     colours = close_seam(face, fill)
-    add_grain(colours, fill.box, face.rgb, face.hole.unknown, face.shape.landmarks, fill.zoom)
+    if grain:
+        add_grain(colours, face, fill, grain)
+    lift_shadow(colours, face, fill)
     return colours

@@ -1,68 +1,192 @@
-"""Pores and sensor grain, carried over from the person's visible skin."""
+"""Pores, stubble, strands of hair and sensor noise, carried into the hole from around it.
+
+The hole is cut into overlapping tiles. Each takes the finest contrast of a known tile of like
+colour nearby, as much of it as the fill lacks there.
+"""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from facemend.compiled import kernel
+from facemend.fill.filler import Fill, HiddenFace
 from facemend.geometry import regions
-from facemend.geometry.regions import Box
+from facemend.geometry.filters import smooth
+from facemend.locate import scheme
 
-TILES_ACROSS = 18  # tiles across a face
-# Tiles are copied if no more than PLAIN times as rough as the tile at the QUIET quantile. Rougher
-# ones hold hair or edges. As that leaves the smoothest skin, BOOST brings it back to the usual.
-QUIET, PLAIN, BOOST = 0.15, 1.5, 1.5
-MAX_GRAIN = 0.018  # of the brightness: more than this is a fringe or a beard, and no skin's
-FINENESS = 3.0  # grain is what a box of this many frame pixels removes: a fill cannot hold it
-OUTLIER = 3.0  # times the mean grain: anything stronger is a hair or a crease, and would repeat
+TILES_ACROSS, MIN_STEP = 26, 4  # half tiles across a face, and their least size in pixels
+REACH = 0.3  # in face sizes: how far from the hole tiles are taken
+FINENESS, MIN_SIGMA = 1 / 150, 1.0  # grain is what this blur removes, in face sizes and in pixels
 BLACK = 20.0  # grain grows with brightness, but black has some too
-OFF_FACE = 0.4  # the share of the skin's grain that neck, hair and background get
+# What a tile costs, beside its difference in log colour: for each face size that it is away, for
+# lying on the other side of the face's outline, for its own edges, and the spread of chance.
+DISTANCE_COST, CROSSING_COST, EDGE_COST, WHIM = 0.7, 0.5, 3.0, 0.05
+STREAK_COST = 0.6  # on the face, grain that runs one way is a wrinkle or a fringe
+MAX_UNLIKE = 0.45  # in log colour: from there a tile is too unlike to say what the grain would be
+OUTLIER = 3.0  # times a tile's mean grain: anything stronger is a mole or a crease
+_FEATURES = np.r_[17:22, 36:42], np.r_[22:27, 42:48], np.r_[30:36], np.r_[48:60]
+
+
+@dataclass(frozen=True, eq=False)
+class _Tiles:
+    """Squares that lie `step` apart and overlap by half, with one row of each array for each."""
+
+    step: int
+    shape: tuple[int, int]
+
+    @property
+    def corners(self) -> NDArray:
+        """The y and x at which each starts."""
+        return self.step * np.indices(self.shape).reshape(2, -1).T
+
+    def means(self, values: NDArray) -> NDArray:
+        rows, columns = (n + 1 for n in self.shape)
+        whole = values[: rows * self.step, : columns * self.step]
+        return _of_cells(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))
+
+    def textures(self, grain: NDArray, light: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        """The grain's strength, how much of it runs one way (0 to 1), and the light's contrast."""
+        cells = np.zeros((self.shape[0] + 1, self.shape[1] + 1, 6), np.float32)
+        _sum_cells(grain, light, self.step, cells)
+        strength, total, squares, xx, yy, xy = _of_cells(cells).T / self.step**2
+        streaks = np.hypot(xx - yy, 2 * xy) / (xx + yy + 1e-9)
+        return strength, streaks, np.sqrt((squares / total**2 - 1).clip(0))
+
+    def touching(self, mask: NDArray) -> NDArray:
+        return self.means(regions.levels(mask)) > 0
+
+    def within(self, outline: NDArray) -> NDArray:
+        """Rows x columns: which have their centre in the hull of the points `outline`."""
+        return regions.hull_mask((outline + 0.5) / self.step - 1, self.shape)
+
+
+def _of_cells(cells: NDArray) -> NDArray:
+    cells = cells / np.float32(4)
+    sums = cells[1:, 1:] + cells[1:, :-1] + cells[:-1, 1:] + cells[:-1, :-1]
+    return sums.reshape(-1, *cells.shape[2:])
+
+
+def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> None:
+    """Add to `colours`, which cover the fill's box, a `share` of the grain that they lack."""
+    size = float(np.ptp(face.shape.landmarks, axis=0).mean())
+    step = max(round(size / TILES_ACROSS), MIN_STEP)
+    box = regions.grown(fill.box, REACH * size, face.rgb.shape)
+    rgb, points = face.filled(fill.box, colours, box), face.shape.landmarks - regions.corner(box)
+    tiles = _Tiles(step, (rgb.shape[0] // step - 1, rgb.shape[1] // step - 1))
+    if min(tiles.shape) < 1:
+        return
+    on_features, near_features = _features(tiles, points)
+    sources = np.flatnonzero(~tiles.touching(face.hole.unknown[box]) & ~near_features)
+    targets = np.flatnonzero(tiles.touching(face.hole.wanted[box]) & ~on_features)
+    if not (len(sources) and len(targets)):
+        return
+
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(BLACK)
+    light = np.ascontiguousarray(smooth(grey, max(FINENESS * size, MIN_SIGMA)))
+    grain = cv2.divide(grey - light, light)
+    (strength, streaks, edges), corners = tiles.textures(grain, light), tiles.corners
+    on_face = tiles.within(points).ravel()
+    colour, place = np.log(tiles.means(rgb) + BLACK), DISTANCE_COST / size * corners
+    traits = np.c_[colour, place, CROSSING_COST * on_face]
+    penalties = EDGE_COST * edges + STREAK_COST * streaks * on_face
+    picks = sources[_match(traits[targets], traits[sources], penalties[sources])]
+
+    lack = np.sqrt((1 - (strength[targets] / (strength[picks] + 1e-6)) ** 2).clip(0))
+    unlike = np.linalg.norm(colour[targets] - colour[picks], axis=1) + edges[picks]
+    gains = share * lack * (2 - 2 * unlike / MAX_UNLIKE).clip(0, 1)
+    window = np.sin(np.pi * (np.arange(2 * step, dtype=np.float32) + 0.5) / (2 * step))
+    field = np.zeros_like(grey)
+    _scatter(
+        grain, corners[picks], corners[targets], gains, OUTLIER * strength[picks], window, field
+    )
+    _roughen(colours, field[regions.relative(fill.box, box)].copy())
+
+
+def _features(tiles: _Tiles, points: NDArray) -> tuple[NDArray, NDArray]:
+    """The tiles on eyes, nostrils and lips, whose contrast is not grain, and those near them."""
+    inside = np.zeros(tiles.shape, bool)
+    if len(points) in (68, scheme.N_POINTS):
+        inside = np.any([tiles.within(points[feature]) for feature in _FEATURES], axis=0)
+    return inside.ravel(), cv2.dilate(inside.view(np.uint8), np.ones((3, 3), np.uint8)).ravel() > 0
+
+
+def _match(targets: NDArray, sources: NDArray, penalties: NDArray) -> NDArray:
+    """For each row of `targets`, one of the `sources` that cost least."""
+    picks = np.empty(len(targets), np.int64)
+    whims = np.random.default_rng(0).standard_exponential(len(targets) + len(sources), np.float32)
+    targets, sources = (np.ascontiguousarray(t, np.float32) for t in (targets, sources.T))
+    _pick(
+        targets,
+        sources,
+        penalties,
+        WHIM * whims,
+        np.empty(len(penalties), np.float32),
+        picks,
+    )
+    return picks
 
 
 @kernel
-def _roughen(colours: NDArray, field: NDArray, on_face: NDArray) -> None:
+def _sum_cells(grain: NDArray, light: NDArray, step: int, cells: NDArray) -> None:
+    for y in range(cells.shape[0] * step):
+        row, levels = grain[y], light[y]
+        above, below = grain[max(y - 1, 0)], grain[min(y + 1, len(grain) - 1)]
+        for column in range(cells.shape[1]):
+            strength = total = squares = xx = yy = xy = np.float32(0)
+            for x in range(column * step, (column + 1) * step):
+                dx, dy = row[min(x + 1, len(row) - 1)] - row[max(x - 1, 0)], below[x] - above[x]
+                strength, total = strength + abs(row[x]), total + levels[x]
+                squares += levels[x] * levels[x]
+                xx, yy, xy = xx + dx * dx, yy + dy * dy, xy + dx * dy
+            for n, value in enumerate((strength, total, squares, xx, yy, xy)):
+                cells[y // step, column, n] += value
+
+
+@kernel
+def _pick(
+    targets: NDArray,
+    sources: NDArray,
+    penalties: NDArray,
+    whims: NDArray,
+    squares: NDArray,
+    picks: NDArray,
+) -> None:
+    """Each target has other whims, or neighbours would pick one tile and form a pattern."""
+    for target in range(len(targets)):
+        squares[:] = 0
+        for trait in range(len(sources)):
+            for source in range(len(squares)):
+                squares[source] += (sources[trait, source] - targets[target, trait]) ** 2
+        for source in range(len(squares)):
+            squares[source] = np.sqrt(squares[source]) + penalties[source] - whims[target + source]
+        picks[target] = squares.argmin()
+
+
+@kernel
+def _roughen(colours: NDArray, field: NDArray) -> None:
     for y in range(field.shape[0]):
         for x in range(field.shape[1]):
-            grain = field[y, x] * np.float32(1 if on_face[y, x] else OFF_FACE)
             for c in range(3):
-                colours[y, x, c] += grain * (colours[y, x, c] + np.float32(BLACK))
+                colours[y, x, c] += field[y, x] * (colours[y, x, c] + np.float32(BLACK))
 
 
-def _tiles(plane: NDArray, side: int) -> NDArray:
-    rows, columns = plane.shape[0] // side, plane.shape[1] // side
-    return plane[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
-
-
-def _plain_tiles(rgb: NDArray, skin: NDArray, zoom: float) -> NDArray:
-    """Squares of the fine contrast of plain `skin`, relative to its brightness."""
-    side = max(round(min(skin.shape) / TILES_ACROSS), 4)
-    box = (2 * round(FINENESS * max(zoom, 1) / 2 - 0.4) + 1,) * 2
-    whole = _tiles(cv2.erode(skin.view(np.uint8), np.ones(box, np.uint8)), side).all((2, 3))
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    smooth = _tiles(cv2.boxFilter(grey, cv2.CV_32F, box), side)[whole]
-    tiles = (_tiles(grey, side)[whole] - smooth) / (smooth + BLACK)
-    if not len(tiles):
-        return np.zeros((1, side, side), np.float32)
-    tiles -= tiles.mean((1, 2), keepdims=True)
-    strength = np.sqrt(np.square(tiles).mean((1, 2)))
-    quiet = np.sort(strength)[int(QUIET * len(tiles))]
-    tiles = tiles[strength <= PLAIN * quiet]
-    grain = float(abs(tiles).mean()) + 1e-9
-    return tiles.clip(-OUTLIER * grain, OUTLIER * grain) * min(BOOST, MAX_GRAIN / grain)
-
-
-def add_grain(
-    colours: NDArray, box: Box, rgb: NDArray, hidden: NDArray, landmarks: NDArray, zoom: float
+@kernel
+def _scatter(
+    grain: NDArray,
+    sources: NDArray,
+    targets: NDArray,
+    gains: NDArray,
+    limits: NDArray,
+    window: NDArray,
+    field: NDArray,
 ) -> None:
-    """Give `colours`, the fill of `box` in `rgb`, the grain of the skin that is not `hidden`."""
-    face = regions.box_around(landmarks, 0, rgb.shape)
-    skin = regions.hull_mask(landmarks - regions.corner(face), rgb[face].shape) & ~hidden[face]
-    tiles = _plain_tiles(rgb[face], skin, zoom)
-    tiles = np.concatenate([tiles, tiles[:, ::-1], tiles[:, :, ::-1], tiles[:, ::-1, ::-1]])
-    (height, width), side = colours.shape[:2], tiles.shape[1]
-    picks = np.random.default_rng(0).integers(
-        len(tiles), size=(height // side + 1, width // side + 1)
-    )
-    field = tiles[picks].swapaxes(1, 2).reshape(len(picks) * side, -1)[:height, :width]
-    on_face = regions.hull_mask(landmarks - regions.corner(box), colours.shape)
-    _roughen(colours, np.ascontiguousarray(field), on_face)
+    """The squares of overlapping windows add up to 1, so the grain is equally strong throughout."""
+    for tile in range(len(gains)):
+        top, left, limit = sources[tile, 0], sources[tile, 1], limits[tile]
+        for y in range(len(window)):
+            row = field[targets[tile, 0] + y, targets[tile, 1] :]
+            theirs, gain = grain[top + y, left:], gains[tile] * window[y]
+            for x in range(len(window)):
+                row[x] += gain * window[x] * min(max(theirs[x], -limit), limit)

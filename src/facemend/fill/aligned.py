@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numpy.typing import NDArray
 
 from facemend.fill import structure
-from facemend.fill.detail import patch_detail
+from facemend.fill.codebook_detail import patch_detail
 from facemend.fill.filler import Fill, HiddenFace
 from facemend.fill.in_frame import fill_in_frame
 from facemend.frame.texture import Texture

@@ -1,21 +1,32 @@
 """What a filler is given, and what it gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
+import cv2
+import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection.hole import Hole
+from facemend.geometry import regions
 from facemend.geometry.regions import Box
-from facemend.locate.face import Shape
+from facemend.locate.face import LocatedFace, Shape
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A clean photo of the person."""
+    """Another photo of the person. What is `hidden` in it is never copied."""
 
     rgb: NDArray
     landmarks: NDArray
+    hidden: NDArray | None = None
+
+    @cached_property
+    def visible(self) -> NDArray:
+        """Which landmarks are in view."""
+        hidden = np.zeros(self.rgb.shape[:2], bool) if self.hidden is None else self.hidden
+        return LocatedFace.at(self.landmarks).shape_under(hidden).visible
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +38,16 @@ class HiddenFace:
     hole: Hole
     references: tuple[Reference, ...] = ()
     seed: int | None = None
+
+    def at(self, landmarks: NDArray) -> "HiddenFace":
+        return replace(self, shape=replace(self.shape, landmarks=landmarks))
+
+    def filled(self, box: Box, colours: NDArray, within: Box = (slice(0, None),) * 2) -> NDArray:
+        """A copy of `rgb[within]` in which what is unknown in `box` has `colours` (float32)."""
+        rgb, unknown = self.rgb[within].copy(), self.hole.unknown[box].view(np.uint8)
+        levels = cv2.addWeighted(colours, 1, colours, 0, 0, dtype=cv2.CV_8U)  # rounds and clips
+        cv2.copyTo(levels, unknown, rgb[regions.relative(box, within)])
+        return rgb
 
 
 @dataclass(frozen=True, eq=False)

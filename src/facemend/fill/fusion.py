@@ -1,22 +1,36 @@
-"""The default filler: a global estimate, refined, then given real detail by the patch MRF."""
+"""The default filler: recall, estimate, paint, then transplant real detail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
+import numpy as np
 from numpy.typing import NDArray
 
 from facemend.fill import structure
-from facemend.fill.contrast import lost_contrast
-from facemend.fill.detail import patch_detail
-from facemend.fill.filler import Fill, HiddenFace
+from facemend.fill.canvas import Canvas
+from facemend.fill.codebook_detail import patch_detail
+from facemend.fill.filler import Fill, HiddenFace, Reference
 from facemend.fill.in_frame import fill_in_frame
+from facemend.fill.painter import painted
+from facemend.fill.recall import laid_over, recalled
 from facemend.fill.refine import refine
-from facemend.frame.texture import Texture
+from facemend.fill.shape import committed, steered_shape
+from facemend.fill.transplant import transplanted
+from facemend.frame.mesh import MeshFrame
+from facemend.frame.texture import Recover, Texture
+from facemend.locate import scheme
 from facemend.model.model import Model
+
+# In frame pixels. Guessed landmarks are a little off, so a blurred eye is nearer the truth.
+HEDGE = 1.9
+MARGIN = 0.05  # in face sizes: what a fill holds around its hole, for grafts to take the light from
+DETAIL_ERROR = 0.09  # the share by which committing to real detail raises the expected error
 
 
 @dataclass(frozen=True)
 class FusionFiller:
     model: Model
+    frame: MeshFrame
     detail: float
 
     @property
@@ -24,14 +38,48 @@ class FusionFiller:
         return self.model.refiner is not None
 
     def __call__(self, face: HiddenFace) -> Fill:
-        return fill_in_frame(self.model, face, self.recover, self.model.detail.shape[0])
+        rest = recalled(self.frame, face)
+        guess = self.guess(rest) if rest.hole.wanted.any() else None
+        return guess if guess and rest.hole is face.hole else laid_over(face, rest, guess)
 
-    def recover(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Texture:
+    def guess(self, face: HiddenFace) -> Fill:
+        face = face.at(steered_shape(self.frame, face))
+        if not self.detail:
+            return self.in_frame(face, self.hedged if face.shape.spread.any() else self.estimate)
+        if len(face.shape.landmarks) != scheme.N_POINTS:  # which the painter cannot sketch
+            fill = self.in_frame(face, self.patched)
+            return transplanted(self.frame, face, fill, _whole(face, fill), self.detail)
+        face = face.at(committed(self.frame, face))
+        canvas = Canvas.of(face)
+        picture = painted(canvas, self.in_frame(canvas.face, self.estimate), self.detail)
+        fill = canvas.to_picture(picture, face, MARGIN * self.frame.size_of(face.shape.landmarks))
+        if fill.error is not None:
+            fill = replace(fill, error=fill.error * np.float32(1 + DETAIL_ERROR * self.detail))
+        return transplanted(self.frame, face, fill, _whole(canvas.face, picture), self.detail)
+
+    def in_frame(self, face: HiddenFace, recover: Recover) -> Fill:
+        return fill_in_frame(self.model, face, recover, self.model.detail.shape[0])
+
+    def estimate(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Texture:
+        """The texture of least error, if the landmarks are right."""
         model = self.model
-        estimate, error = structure.estimate(model, planes, hidden), None
+        linear = structure.estimate(model, planes, hidden)
         if model.refiner:
-            estimate, error = refine(model.refiner, model.frame, estimate, hidden, landmarks)
-        if self.detail:
-            estimate[..., 0] += self.detail * patch_detail(model, estimate, hidden)
-        estimate[..., 0] += lost_contrast(model.frame, estimate, hidden, landmarks)
-        return Texture(estimate, error)
+            return Texture(*refine(model.refiner, model.frame, linear, hidden, landmarks))
+        return Texture(linear)
+
+    def hedged(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Texture:
+        estimate = self.estimate(planes, hidden, landmarks)
+        blurred = cv2.GaussianBlur(estimate.planes, (0, 0), HEDGE)
+        share = 2 * cv2.GaussianBlur(hidden.astype(np.float32), (0, 0), HEDGE).clip(0.5) - 1
+        return replace(estimate, planes=cv2.blendLinear(blurred, estimate.planes, share, 1 - share))
+
+    def patched(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Texture:
+        estimate = self.estimate(planes, hidden, landmarks)
+        estimate.planes[..., 0] += self.detail * patch_detail(self.model, estimate.planes, hidden)
+        return estimate
+
+
+def _whole(face: HiddenFace, fill: Fill) -> Reference:
+    """All of `face` as it looks with `fill`. What was unknown is marked as hidden."""
+    return Reference(face.filled(fill.box, fill.rgb), face.shape.landmarks, face.hole.unknown)

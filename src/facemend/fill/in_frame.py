@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.fill.filler import Fill, HiddenFace
-from facemend.fill.guidance import Guidance
+from facemend.fill.guidance import steer
 from facemend.frame import texture
 from facemend.frame.frame import Warping
 from facemend.frame.texture import Recover, Texture
@@ -20,14 +20,13 @@ OVERSAMPLING = 1.4
 
 def fill_in_frame(model: Model, face: HiddenFace, recover: Recover, side: int) -> Fill:
     """Fill by `recover` in a frame of `side` pixels, steered by the face's references and seed."""
-    guidance = Guidance(face.references, face.seed)
-    landmarks = guidance.steer_shape(model.frame, face.shape)
+    landmarks = face.shape.landmarks
     warp = model.frame.warp(landmarks, side)
     frame, hidden = warp.to_frame(face.rgb, face.hole.unknown)
     planes = texture.to_planes(frame)
     exposure = model.frame.exposure(planes, hidden)
     planes /= exposure
-    filled = guidance.steer_texture(model, recover, recover(planes, hidden, landmarks), hidden)
+    filled = steer(model, recover, face, recover(planes, hidden, landmarks), hidden)
     return _warp_back(filled, exposure, warp, face.hole.wanted)
 
 

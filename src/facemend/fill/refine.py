@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.frame.frame import Frame
-from facemend.frame.texture import skin_colour
+from facemend.frame.texture import colourfulness, skin_colour
 from facemend.geometry import affine
 from facemend.model.parts import Refiner
 from facemend.networks import network
@@ -13,7 +13,6 @@ from facemend.networks import network
 N_EXPRESSION = 4
 # The network learned its error with true landmarks, so on held-out faces it is this much too low.
 ERROR_SCALE = 1.27
-FAINT_COLOUR = 5.0  # skin with less colour gets less of the network's, and grey skin none
 
 
 def expression(frame: Frame, landmarks: NDArray) -> NDArray:
@@ -34,7 +33,6 @@ def refine(
     inputs = {"planes": estimate, "hidden": share, "expression": expression(frame, landmarks)}
     luma, coarse = network(refiner.network).run(None, {k: v[None] for k, v in inputs.items()})
     blue, red, error = (cv2.resize(plane, hidden.shape[::-1]) for plane in coarse[0])
-    saturation = np.hypot(*skin_colour(estimate, frame.skin(hidden.shape), hidden)[1:])
-    tinted = share * min(float(saturation) / FAINT_COLOUR, 1.0)
+    tinted = share * colourfulness(skin_colour(estimate, frame.skin(hidden.shape), hidden)[1:])
     change = cv2.merge([luma[0] * share, blue * tinted, red * tinted])
     return estimate + change, ERROR_SCALE * (np.maximum(error + 8, 0) + 1)

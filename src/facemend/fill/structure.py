@@ -30,6 +30,8 @@ def estimate(model: Model, planes: NDArray, hidden: NDArray, colour_only: bool =
     skin = model.frame.skin(hidden.shape)
     ours, usual = (complex(*skin_colour(face, skin, hidden)[1:]) for face in (planes, mean))
     tint = ours * usual.conjugate() / (abs(usual) ** 2 + 1)
+    if no_skin := not (skin & ~hidden).any():  # the background tells only if the photo is grey
+        tint = min(abs(tint), 1)
     prior = cv2.transform(
         mean, np.array([[1, 0, 0], [0, tint.real, -tint.imag], [0, tint.imag, tint.real]])
     )
@@ -40,4 +42,7 @@ def estimate(model: Model, planes: NDArray, hidden: NDArray, colour_only: bool =
         [luma, *(_complete(f, c, hidden) for f, c in zip(model.chroma_fields, colour))]
     )
     # What the coarser fields cannot see at the rim fades into the hole.
-    return prior + smooth + inpaint(residual - smooth, hidden)
+    change = smooth + inpaint(residual - smooth, hidden)
+    if no_skin:
+        change[model.frame.outline(hidden.shape) & hidden, 1:] = 0
+    return prior + change

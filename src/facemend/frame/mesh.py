@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from facemend.errors import LandmarkError, OptionError
 from facemend.frame import texture
+from facemend.geometry import affine
 from facemend.geometry.mesh import Mesh
 from facemend.geometry.regions import hull_mask
 from facemend.geometry.warp import Warp
@@ -17,6 +18,7 @@ from facemend.locate.landmarker import find_faces
 from facemend.subspace.pca import Subspace
 
 SKIN_SCALE = 0.85  # of the outline: clear of hair and background
+FACE_SHARE = 0.65  # of the frame's side
 MAX_ASYMMETRY = 0.005  # of the frame: under a pixel
 
 
@@ -54,6 +56,10 @@ class MeshFrame:
 
     def align(self, landmarks: NDArray, weights: NDArray | None = None) -> NDArray:
         return self.mesh.align(landmarks, weights)
+
+    def size_of(self, landmarks: NDArray) -> float:
+        """About a face's width in pixels, whatever the landmark scheme."""
+        return FACE_SHARE / affine.scale_of(self.align(landmarks))
 
     def warp(self, landmarks: NDArray, side: int) -> Warp:
         return Warp.onto(self.mesh, landmarks, side)

@@ -13,6 +13,7 @@ _TO_PLANES = np.array(
 )
 _TO_RGB = np.linalg.inv(_TO_PLANES)
 SKIN_LEVEL = 150.0  # the brightness that skin is normalised to
+FAINT_COLOUR = 5.0  # in grey levels: skin has more, unless the photo is grey or nearly so
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,16 @@ def skin_colour(planes: NDArray, skin: NDArray, hidden: NDArray) -> NDArray:
 
 def exposure(planes: NDArray, skin: NDArray, hidden: NDArray) -> float:
     """What to divide a texture by so that its skin has the standard brightness."""
-    return max(float(skin_colour(planes, skin, hidden)[0]), 10.0) / SKIN_LEVEL
+    return exposure_for(skin_colour(planes, skin, hidden)[0])
+
+
+def exposure_for(skin_level: float) -> float:
+    return max(float(skin_level), 10.0) / SKIN_LEVEL
+
+
+def colourfulness(differences: NDArray) -> float:
+    """How much of a network's colour suits skin with these colour `differences`: grey, none."""
+    return min(float(np.hypot(*differences)) / FAINT_COLOUR, 1.0)
 
 
 def fine_contrast(luma: NDArray) -> NDArray:

@@ -70,9 +70,11 @@ def shrink_factor(shape: tuple, scale: float) -> int:
 def enlarge(image: NDArray, factor: int, shape: tuple) -> NDArray:
     """Back to `shape`, from an image that was shrunk by `factor`."""
     if factor == 1:
-        return image
-    to_small, flags = resizing(1 / factor, 1 / factor), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, to_small, shape[1::-1], None, flags, cv2.BORDER_REPLICATE)
+        return image[: shape[0], : shape[1]]
+    rows, columns = (max(-(-n // factor) - m, 0) for n, m in zip(shape[:2], image.shape))
+    if rows or columns:
+        image = cv2.copyMakeBorder(image, 0, rows, 0, columns, cv2.BORDER_REPLICATE)
+    return cv2.resize(image, None, fx=factor, fy=factor)[: shape[0], : shape[1]]
 
 
 def resample(image: NDArray, matrix: NDArray, size: tuple[int, int], outside: float) -> NDArray:

@@ -10,6 +10,7 @@ from facemend.geometry import affine
 FRAME_MARGIN = 1.4  # the frame's side over the shape's extent: room for temples, jaw line and neck
 TOP_SHARE = 0.25  # of the spare height; most goes below, where masks and scarves reach
 RING_SCALE, N_RING = 1.2, 20
+N_BORDER = 16  # the last vertices lie on the frame's border, and follow a shape's affine part alone
 
 
 @dataclass(frozen=True, eq=False)

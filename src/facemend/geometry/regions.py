@@ -68,3 +68,22 @@ def levels(mask: NDArray) -> NDArray:
 def resize_mask(mask: NDArray, shape: tuple) -> NDArray:
     """True wherever a True pixel of `mask` has a part."""
     return cv2.resize(levels(mask), shape[1::-1], interpolation=cv2.INTER_AREA) > 0
+
+
+def outline_of(mask: NDArray) -> NDArray:
+    """The points (x, y) at which the outer edges of `mask`, which has some, turn."""
+    edges, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return np.vstack(edges).reshape(-1, 2)
+
+
+def grown(box: Box, margin: float, shape: tuple) -> Box:
+    """`box` with a margin, cut to a picture of `shape`."""
+    rows, columns = box
+    corners = np.array([[columns.start, rows.start], [columns.stop - 1, rows.stop - 1]])
+    return box_around(corners, margin, shape)
+
+
+def relative(box: Box, outer: Box) -> Box:
+    """`box` in the pixels of `outer`: the inverse of `within`."""
+    rows, columns = (slice(b.start - o.start, b.stop - o.start) for b, o in zip(box, outer))
+    return rows, columns

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from facemend.compiled import kernel
 from facemend.geometry import affine
-from facemend.geometry.mesh import Mesh
+from facemend.geometry.mesh import N_BORDER, Mesh
 from facemend.geometry.regions import Box, box_around, levels
 
 _NOWHERE = -1e4
@@ -37,9 +37,11 @@ def _rasterise(drawn: NDArray, source: NDArray, triangles: NDArray, out: NDArray
                     out[y, x, 1] = w * source[a, 1] + u * source[b, 1] + v * source[c, 1]
 
 
-def pixel_map(drawn: NDArray, source: NDArray, triangles: NDArray, shape: tuple) -> NDArray:
+def pixel_map(
+    drawn: NDArray, source: NDArray, triangles: NDArray, shape: tuple, outside: float = _NOWHERE
+) -> NDArray:
     """A map for `cv2.remap` that shows the mesh at `source` as the mesh at `drawn`."""
-    out = np.full((*shape, 2), _NOWHERE, np.float32)
+    out = np.full((*shape, 2), outside, np.float32)
     _rasterise(np.ascontiguousarray(drawn), np.ascontiguousarray(source), triangles, out)
     return out
 
@@ -82,6 +84,11 @@ class Warp:
         texture = cv2.remap(small, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return texture, cv2.remap(hidden, where, None, cv2.INTER_LINEAR, borderValue=255) > 1
 
+    def places(self) -> NDArray:
+        """Each frame pixel's place in the picture."""
+        shape = (self.side,) * 2
+        return pixel_map(self.mesh.in_frame(self.side), self.vertices, self.mesh.triangles, shape)
+
     def from_frame(self, box: Box, step: int = 1) -> tuple[NDArray, NDArray]:
         """Each pixel's place in the frame, and whether it has one, for `box` shrunk by `step`."""
         rows, columns = box
@@ -94,6 +101,25 @@ class Warp:
             ((rows.stop - rows.start) // step, (columns.stop - columns.start) // step),
         )
         return where, where[..., 0] > _NOWHERE
+
+    def from_picture(self, other: "Warp", shape: tuple, softness: float = 0) -> NDArray:
+        """A map for `sample` that shows the picture of `other` as this one, which has `shape`.
+
+        `softness`, in pixels, rounds off the kinks at the triangles' edges.
+        """
+        step = max(round(self.zoom), 1)
+        coarse = shape[0] // step + 3, shape[1] // step + 3  # with a border, to interpolate within
+        drawn = affine.apply(affine.resizing(1 / step, 1 / step, -step, -step), self.vertices)
+        # Beyond the mesh the map is affine, so only what bends is drawn and smoothed.
+        straight = affine.fit_affine(drawn[-N_BORDER:], other.vertices[-N_BORDER:])
+        bends = other.vertices - affine.apply(straight, drawn)
+        where = pixel_map(drawn, bends, self.mesh.triangles, coarse, outside=0)
+        if softness:
+            where = cv2.GaussianBlur(where, (0, 0), softness / step)
+        columns, rows = (np.arange(n, dtype=np.float32)[:, None] for n in coarse[::-1])
+        across, down, shift = straight.T.astype(np.float32)
+        where += (columns * across + shift).reshape(1, -1, 2) + (rows * down)[:, None]
+        return affine.enlarge(where, step, (shape[0] + step, shape[1] + step))[step:, step:]
 
 
 def sample(frame: NDArray, where: NDArray) -> NDArray:

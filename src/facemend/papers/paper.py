@@ -1,7 +1,7 @@
 """What the papers' methods share: they recover grey faces in the frame, and blend nothing."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from numpy.typing import NDArray
 
@@ -10,6 +10,7 @@ from facemend.detection import network
 from facemend.fill import structure
 from facemend.fill.filler import Fill, HiddenFace
 from facemend.fill.in_frame import fill_in_frame
+from facemend.fill.shape import steered_shape
 from facemend.frame.texture import Texture
 from facemend.model.model import Model
 from facemend.stages import Blender, Detector, Method
@@ -42,10 +43,9 @@ class PaperFiller:
     estimates_error = False
 
     def __call__(self, face: HiddenFace) -> Fill:
-        shape = replace(face.shape, landmarks=self.paper.complete_shape(self.model, face.shape))
-        return fill_in_frame(
-            self.model, replace(face, shape=shape), self.recover, self.model.size[0]
-        )
+        face = face.at(self.paper.complete_shape(self.model, face.shape))
+        face = face.at(steered_shape(self.model.frame, face))
+        return fill_in_frame(self.model, face, self.recover, self.model.size[0])
 
     def recover(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Texture:
         model = self.model

@@ -1,4 +1,4 @@
-"""Fine contrast from real patches that agree with an estimate and with each other."""
+"""Fine contrast from a model's own patches, for the models that the painter does not know."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from facemend.mrf import patches
 N_BEST = 8  # labels kept for each patch; more change nothing that can be seen
 # An estimate is fainter than any real face, so patches are matched to it with its contrast raised.
 CONTRAST_BOOST = 1.3
+SHARE = 0.5  # of the fine contrast: with more, the patches' edges show
 
 
 def patch_detail(model: Model, planes: NDArray, hidden: NDArray) -> NDArray:
@@ -22,4 +23,4 @@ def patch_detail(model: Model, planes: NDArray, hidden: NDArray) -> NDArray:
         patch_size=detail_patch_size(hidden.shape),
         n_best=N_BEST,
     )
-    return chosen - contrast
+    return SHARE * (chosen - contrast)

@@ -1,0 +1,50 @@
+"""Real detail, from the person's references, the face's other side, or generated donors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facemend.fill.choice import LEFT_PAINTED, choose
+from facemend.fill.donors import Donors
+from facemend.fill.filler import Fill, HiddenFace, Reference
+from facemend.fill.finish import Finish
+from facemend.fill.graft import Grafts
+from facemend.fill.patches import patches_of
+from facemend.fill.shape import likeness
+from facemend.fill.sources import MIRROR, REFERENCE, Source, mirror_image
+from facemend.frame import texture
+from facemend.frame.mesh import MeshFrame
+from facemend.locate import scheme
+
+MIN_DONOR_FACE = 228  # pixels; on a smaller face the painter alone is as sharp
+MIN_MIRRORED = 4  # hidden landmarks whose twins are in view: with fewer there is nothing to mirror
+
+
+def transplanted(
+    frame: MeshFrame, face: HiddenFace, fill: Fill, painted: Reference, share: float
+) -> Fill:
+    """`fill` with a `share` of the detail of the sources that fit `painted`, all of the face."""
+    landmarks, seen = face.shape.landmarks, face.shape.visible
+    ours = len(landmarks) == scheme.N_POINTS
+    mirrored = ours and (~seen & seen[scheme.MIRROR])[17:70].sum() >= MIN_MIRRORED
+    donors = Donors.bundled() if ours and frame.size_of(landmarks) >= MIN_DONOR_FACE else None
+    if not (face.references or mirrored or donors):
+        return fill
+    finish = Finish.of(frame, Reference(face.rgb, landmarks, face.hole.unknown))
+    own = [
+        Source(photo, Finish.of(frame, photo), replace(REFERENCE, bonus=REFERENCE.bonus * alike))
+        for photo in face.references
+        if (alike := likeness(frame, landmarks, photo))
+    ]
+    own += [Source(mirror_image(face), finish, MIRROR)] if mirrored else []
+    labels = choose(frame, painted, own, donors, finish, face.seed)
+
+    grafts, (patches, shares) = Grafts.onto(frame, landmarks, fill, finish), patches_of(frame)
+    planes = grafts.planes.copy()
+    for label in sorted(set(labels) - {LEFT_PAINTED}):
+        source = donors.source(label - len(own)) if donors and label >= len(own) else own[label]
+        chosen = np.equal(labels, label)
+        # A stranger's colour must not go beside the person's own other eye, or half a lip.
+        in_view = any(p.feature and seen[p.core].any() for p, c in zip(patches, chosen) if c)
+        grafts.add_to(planes, source, share * shares[chosen].sum(0), source.kind.own or not in_view)
+    return replace(fill, rgb=texture.to_rgb(planes))
