@@ -56,7 +56,8 @@ def clean_xmp(
             root.appendChild(_with_namespaces(description))
     mark = edited and _WHOLLY_GENERATED.encode() not in packet + extension
     for element in root.getElementsByTagName("*"):
-        for node in (element, *element.attributes.values()):
+        nodes: list[Property] = [element, *_attributes(element)]
+        for node in nodes:
             key = node.namespaceURI, node.localName
             if picture := _picture_in(node):
                 dropped.append(picture)
@@ -116,11 +117,15 @@ def _children(node: minidom.Element | minidom.Document) -> list[minidom.Element]
     return [child for child in node.childNodes if isinstance(child, minidom.Element)]
 
 
+def _attributes(element: minidom.Element) -> list[Property]:
+    return list(element.attributes.values())
+
+
 def _properties(document: minidom.Document) -> list[Property]:
     return [
         node
         for description in _children(_root(document))
-        for node in (*description.attributes.values(), *_children(description))
+        for node in _attributes(description) + _children(description)
         if node.namespaceURI not in (_RDF, _XMLNS)
     ]
 

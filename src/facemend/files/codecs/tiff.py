@@ -19,10 +19,14 @@ from facemend.files.photoshop import as_resources, split_captions
 from facemend.files.samples import premultiply, unpremultiply
 from facemend.files.source import SECONDARY_PICTURES, Metadata, Source
 
-_N_COLOURS = {PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3, PHOTOMETRIC.SEPARATED: 4}
+_N_COLOURS: dict[int, int] = {
+    PHOTOMETRIC.MINISBLACK: 1,
+    PHOTOMETRIC.RGB: 3,
+    PHOTOMETRIC.SEPARATED: 4,
+}
 _KEPT_COMPRESSIONS = (COMPRESSION.NONE, COMPRESSION.LZW)  # any other becomes Deflate
 _RESOLUTION = (Base.XResolution, Base.YResolution, Base.ResolutionUnit)
-_UNITS_PER_INCH = {tifffile.RESUNIT.INCH: 1, tifffile.RESUNIT.CENTIMETER: 2.54}
+_UNITS_PER_INCH: dict[int, float] = {tifffile.RESUNIT.INCH: 1, tifffile.RESUNIT.CENTIMETER: 2.54}
 
 # tifffile logs what is wrong with a file. Python prints that unless there is some handler.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())

@@ -184,7 +184,7 @@ def _peek(words: NDArray, position: int) -> int:
 
 
 @kernel
-def _look_up(tables: NDArray, channel: int, kind: int, bits: int) -> tuple[int, int]:
+def _look_up(tables: NDArray, channel: int, kind: np.integer, bits: int) -> tuple[int, int]:
     entry = np.int64(tables[channel, kind, np.uint64(bits >> (32 - _SHORT_CODE))])
     if entry == 0:
         entry = np.int64(tables[channel, kind, np.uint64(_N_SHORT + (bits >> 16))])
@@ -310,7 +310,7 @@ def _put_symbol(
     tables: NDArray,
     frequencies: NDArray,
     channel: int,
-    kind: int,
+    kind: np.integer,
     n_zeros: int,
     value: int,
 ) -> int:
