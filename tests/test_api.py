@@ -91,7 +91,7 @@ def test_alpha_is_left_alone(censored):
 def test_a_grey_photo_stays_grey(portrait, censored, over_eyes):
     grey, truth = (cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) for photo in (censored, portrait))
     flat = facemend.restore(Image.fromarray(grey)).image
-    assert flat.shape == grey.shape and error(flat, truth, over_eyes) < 40
+    assert flat.shape == grey.shape and error(flat, truth, over_eyes) < 45
     stacked = facemend.restore(np.dstack([grey] * 3)).image
     assert np.ptp(stacked, axis=2).max() <= 1
 

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from facemend.geometry import affine, regions
 from facemend.locate import scheme
+from facemend.locate.landmarker import FRAMES, HIDDEN, OPAQUE, SHADOW
 from facemend.locate.pose import BLANK, Pose
 from training import camera, faces, occluders, outlines
 from training.materials import Materials, noise, window
 from training.occluders.hands import SKIN
 
-OPAQUE = "sunglasses", "mask", "hand", "object", "mark"
-HIDDEN, FRAMES, SHADOW = range(3)
 N_OCCLUDERS, N_BACKDROPS, BACKDROP_SIDE = 8000, 2500, 192
 # Of the landmarks: taught that more is still a face, networks see faces in things.
 MAX_HIDDEN = 0.87
@@ -285,9 +284,9 @@ def cast_shadow(rng: Generator, alpha: NDArray, size: float) -> NDArray:
 def _tint(rng: Generator, kind: str, tone: NDArray) -> NDArray:
     """The colour matrix that suits a layer of `kind` to a face whose skin is `tone`."""
     if kind == "hand":
-        if rng.random() < 0.35:  # someone else's
+        if rng.random() < 0.25:  # someone else's
             tone = SKIN * rng.uniform(0.35, 1.2) * np.exp(rng.normal(0, 0.06) * np.r_[1, 0, -1])
-        return np.diag(tone / SKIN * np.exp(rng.normal(0.03, 0.15) + rng.normal(0, 0.03, 3)))
+        return np.diag(tone / SKIN * np.exp(rng.normal(-0.02, 0.11) + rng.normal(0, 0.03, 3)))
     mix = np.diag(np.exp(rng.normal(0, 0.08, 3)))
     if kind != "scribble" and rng.random() < 0.6:  # in the face's own light
         mix *= (tone / SKIN * 1.15) ** rng.uniform(0.2, 0.7)
@@ -307,7 +306,7 @@ def _add_arms(rng: Generator, layer: NDArray, points: NDArray, widest: float) ->
     size = Pose.of(points).size
     width = max(round(size * rng.uniform(0.008, widest)), 1)
     for end, ear, outward in ((columns.argmin(), 0, -1), (columns.argmax(), 16, 1)):
-        x, y = points[ear] + size * np.array([outward * rng.uniform(0, 0.12), rng.normal(0, 0.03)])
+        x, y = points[ear] + size * np.array([outward * rng.uniform(0, 0.18), rng.normal(0, 0.03)])
         hinge = int(columns[end]), int(rows[end])
         if outward * (x - hinge[0]) > 0:
             paint = layer[hinge[::-1]] * (255 / layer[hinge[::-1]][3])

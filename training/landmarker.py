@@ -12,10 +12,11 @@ from torch import Tensor, nn
 
 from facemend.geometry import affine, regions
 from facemend.locate import scheme
+from facemend.locate.landmarker import FRAMES, HIDDEN, OPAQUE, SHADOW
 from facemend.locate.pose import BLANK, CROP_FACE, CROP_SIDE, Pose
 from training import camera, export, loop
 from training.backbones import ResNet, conv, doubled, standardised
-from training.compositor import FRAMES, HIDDEN, NO_KIND, OPAQUE, SHADOW, Compositor
+from training.compositor import NO_KIND, Compositor
 from training.muon import Muon
 
 BATCH, STEPS, RATE = 32, 18000, 1e-3
@@ -103,7 +104,7 @@ def sample(rng: Generator, compositor: Compositor) -> tuple:
     index, is_face = compositor.pick(rng), rng.random() > FACELESS
     pose = Pose.of(compositor.shapes[index])
     view = _view(rng, pose if is_face else _beside(rng, pose))
-    shot = compositor.shoot(rng, index, view, CROP_SIDE, covered=0.74, crowded=0.07)
+    shot = compositor.shoot(rng, index, view, CROP_SIDE, covered=0.8, crowded=0.07)
     image, inside = shot.image, shot.inside
     if not is_face and rng.random() < 0.7:
         image, inside[:] = compositor.decoy(rng, CROP_SIDE, CROP_FACE), True

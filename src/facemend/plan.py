@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from facemend.detection.hole import Hole, hole_of, removed
+from facemend.detection.choice import removed
+from facemend.detection.hole import Hole, hole_of
 from facemend.detection.kinds import Removal
 from facemend.detection.neighbours import outline, territory
 from facemend.detection.occlusion import Occlusion
@@ -16,6 +17,7 @@ from facemend.geometry.regions import Box
 from facemend.locate.face import LocatedFace
 
 Selection = str | int | Sequence[int]
+NO_FACE = "no face in this box"
 TOUCH_SCALE = 1.2  # of a face's outline: a mask that stays outside it is of something else
 
 
@@ -41,14 +43,18 @@ def plan_holes(
     chosen = selected(select, len(occlusions))
     plans = []
     for index, found in enumerate(occlusions):
-        skipped = found.face.too_turned() if index in chosen else "not selected"
-        hole = Hole.empty(found.hidden.shape) if skipped else hole_of(found, remove)
-        gone = hole.wanted
-        if hole.wanted.any():
-            hole = hole.within(frame.reach(found.landmarks, found.hidden.shape))
-            gone = removed(found, remove) & hole.wanted
+        skipped = _why_not(found.face) if index in chosen else "not selected"
+        hole = Hole.empty(found.hidden.shape)
+        gone = hole.wanted if skipped else removed(found, remove)
+        if gone.any():
+            hole = hole_of(found, gone).within(frame.reach(found.landmarks, found.hidden.shape))
+            gone = gone & hole.wanted
         plans.append(Plan(found, found.hidden, gone, hole, skipped))
     return plans
+
+
+def _why_not(face: LocatedFace) -> str | None:
+    return face.too_turned() if face.is_face else NO_FACE
 
 
 def follow_mask(frame: Frame, plans: list[Plan], mask: NDArray) -> list[Plan]:
@@ -58,11 +64,19 @@ def follow_mask(frame: Frame, plans: list[Plan], mask: NDArray) -> list[Plan]:
     skipped. So the mask of all the holes changes no plan, and a stroke on one face changes no
     other's.
     """
+    plans = [_vouched_for(plan, mask) for plan in plans]
     faces = [plan.occlusion.face for plan in plans if not plan.skipped]
     unclaimed = mask.copy()
     for plan in plans:
         unclaimed[plan.box] &= ~plan.hole.wanted
     return [_following(frame, plan, mask[plan.box], unclaimed[plan.box], faces) for plan in plans]
+
+
+def _vouched_for(plan: Plan, mask: NDArray) -> Plan:
+    """A box that the caller has also painted a mask on holds a face, whatever the network says."""
+    if plan.skipped == NO_FACE and mask[plan.box].any():
+        return replace(plan, skipped=plan.occlusion.face.too_turned())
+    return plan
 
 
 def _following(

@@ -18,7 +18,7 @@ from facemend.files.landmarks import read_landmarks
 from facemend.files.photos import read_photo
 from facemend.locate.face import LocatedFace
 from facemend.locate.given import MIN_FACE, forms_face
-from facemend.locate.landmarker import find_faces
+from facemend.locate.search import find_faces
 from facemend.model import copies
 from facemend.model.fit import fingerprint, fit_model
 from facemend.model.model import Model

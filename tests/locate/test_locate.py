@@ -27,6 +27,68 @@ def test_a_covered_face_is_found_at_any_size_and_roll(censored, scale, roll):
     assert face.status == "occluded"
 
 
+@pytest.mark.parametrize("roll", [50, 90, 135, 180, 225, 270])
+def test_a_face_is_found_at_any_roll(censored, over_eyes, roll):
+    matrix = cv2.getRotationMatrix2D((128, 128), -roll, 1)
+    found = facemend.detect(cv2.warpAffine(censored, matrix, (256, 256)))
+    (face,) = found.faces
+    assert pupil_error(face, matrix) < 0.15
+    assert abs((face.roll - roll + 180) % 360 - 180) < 8
+    bar = cv2.warpAffine(over_eyes.view(np.uint8), matrix, (256, 256)) > 0
+    assert (found.mask & bar).sum() > 0.8 * (found.mask | bar).sum()
+
+
+def test_a_large_photo_on_its_side_gives_its_small_faces_too(portrait):
+    photo = np.full((1100, 1800, 3), 90, np.uint8)
+    photo[:768, :768] = cv2.resize(portrait, (768, 768))
+    photo[800:960, 1400:1560] = cv2.resize(portrait, (160, 160), interpolation=cv2.INTER_AREA)
+    assert [round(face.roll / 90) for face in facemend.detect(np.rot90(photo)).faces] == [-1, -1]
+
+
+def test_a_box_on_an_upside_down_face_is_read_the_right_way_up(portrait):
+    (face,) = facemend.detect(portrait[::-1, ::-1], boxes=[(78, 85, 98, 105)]).faces
+    assert pupil_error(face, np.array([[-1, 0, 255.0], [0, -1, 255]])) < 0.15
+
+
+def test_a_face_24_pixels_wide_is_found_in_a_small_photo(censored):
+    photo = np.full((300, 400, 3), 90, np.uint8)
+    photo[100:168, 200:268] = cv2.resize(censored, (68, 68), interpolation=cv2.INTER_AREA)
+    (face,) = facemend.detect(photo).faces
+    assert (
+        pupil_error(face, affine.resizing(68 / 256, 68 / 256, -200 * 256 / 68, -100 * 256 / 68))
+        < 0.2
+    )
+    assert face.status == "occluded"
+
+
+def test_two_heads_cheek_to_cheek_are_two_faces(portrait):
+    pair = np.hstack([portrait[:, :170], portrait[:, 169::-1]])
+    found = facemend.detect(pair)
+    noses = sorted(face.landmarks[30, 0] for face in found.faces)
+    np.testing.assert_allclose(noses, [128, 211], atol=5)
+    assert not found.changed.any()
+
+
+def test_a_box_on_no_face_is_skipped_unless_a_mask_comes_with_it(portrait):
+    photo, box = skimage.data.astronaut()[250:], [(100, 60, 100, 100)]
+    result = facemend.restore(photo, boxes=box)
+    assert (result.faces[0].status, result.faces[0].reason) == ("skipped", "no face in this box")
+    assert result.faces[0].score < 0.1 and not result.changed.any()
+    mask = np.zeros(photo.shape[:2], bool)
+    mask[90:120, 110:190] = True
+    for hint in ({"boxes": box}, {"detection": result}):
+        assert facemend.restore(photo, mask=mask, **hint).faces[0].status == "restored"
+
+
+def test_the_score_falls_as_less_of_the_face_can_be_seen(portrait, censored):
+    mostly_hidden = censored.copy()
+    mostly_hidden[125:175, 85:170] = 0
+    blurred = cv2.GaussianBlur(mostly_hidden, (0, 0), 3)
+    box = [(80, 70, 100, 105)]
+    scores = [facemend.detect(p, boxes=box).faces[0].score for p in (portrait, censored, blurred)]
+    assert scores[0] > 0.8 and scores[0] > scores[1] + 0.01 and scores[1] > scores[2] + 0.1
+
+
 def test_a_face_that_fills_the_frame_is_found(portrait):
     crop = cv2.resize(portrait[78:168, 88:170], None, fx=4, fy=4)
     (face,) = facemend.detect(crop).faces

@@ -12,13 +12,13 @@ from training.occluders.layer import FACE, SIDE
 
 # Each kind's painter and its share of the drawn occluders.
 KINDS = {
-    "sunglasses": (eyewear.sunglasses, 0.19),
-    "spectacles": (eyewear.spectacles, 0.08),
-    "mask": (cloth.mask, 0.14),
-    "scarf": (cloth.scarf, 0.06),
-    "hand": (hands.hand, 0.28),
-    "object": (things.thing, 0.13),
-    "scribble": (marks.scribble, 0.12),
+    "sunglasses": (eyewear.sunglasses, 0.17),
+    "spectacles": (eyewear.spectacles, 0.06),
+    "mask": (cloth.mask, 0.12),
+    "scarf": (cloth.scarf, 0.04),
+    "hand": (hands.hand, 0.36),
+    "object": (things.thing, 0.12),
+    "scribble": (marks.scribble, 0.13),
 }
 # What people wear near the face, drawn so that the network learns to leave it.
 ATTIRE = {

@@ -49,8 +49,8 @@ def mask(rng: Generator, materials: Materials, shape: NDArray) -> Layer:
     strap = colour(rng) if rng.random() < 0.5 else np.float32(235)
     for start, side in ((lower[0], -1), (lower[-1], 1), (lower[10], -1), (lower[-11], 1)):
         if rng.random() < 0.75:
-            ear = [SIDE / 2 + side * FACE * rng.uniform(0.47, 0.54), start[1] - rng.uniform(8, 20)]
-            layer.paint(sheet.stroke([start, ear], rng.uniform(1, 3.2)), strap)
+            ear = [SIDE / 2 + side * FACE * rng.uniform(0.48, 0.6), start[1] - rng.uniform(4, 28)]
+            layer.paint(sheet.stroke([start, ear], rng.uniform(1, 3.6)), strap)
     layer.paint(cover, cloth)
     if rng.random() < 0.3:
         layer.paint(sheet.stroke(outline, rng.uniform(1, 4), True), strap)

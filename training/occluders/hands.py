@@ -31,11 +31,11 @@ _PALM = np.array([[-0.3, 0.6], [-0.5, 0.2], [-0.47, -0.45], [0, -0.56], [0.45, -
 def hand(rng: Generator, materials: Materials, shape: NDArray) -> Layer:
     roll = rng.normal(0, 0.9) if rng.random() < 0.8 else rng.uniform(-np.pi, np.pi)
     target = shape[rng.choice([30, 62, 62, 57, 68, 69, 82, 83])] + rng.normal(0, 8, 2)
-    if rng.random() < 0.2:  # resting at the jaw or the temple
+    if rng.random() < 0.15:  # resting at the jaw or the temple
         target = shape[rng.integers(17)] + rng.normal([0, 12], 8)
-    if (pick := rng.random()) < 0.66:
+    if (pick := rng.random()) < 0.74:
         return _photographed_hand(rng, materials, target, roll)
-    if pick < 0.7:
+    if pick < 0.77:
         return _emoji_hand(rng, materials, target, roll)
     return _drawn_hand(rng, materials, target, roll)
 
@@ -67,16 +67,27 @@ def _photographed_hand(rng: Generator, materials: Materials, target: NDArray, ro
     # The flash left a dark edge and the wall a pale fringe. Neither must become the cue.
     flesh = np.where(solid > 0, flesh, smoothed(1.5))
     mean, broad = np.average(flesh, (0, 1), np.broadcast_to(solid + 1e-6, flesh.shape)), smoothed(4)
-    flesh = rng.uniform(0.5, 1.15) * (flesh - broad) + rng.uniform(0.2, 1.1) * (broad - mean)
+    creases = rng.uniform(0, 0.5) * (flesh - sheet.blur(flesh, 1.2))
+    flesh = (
+        creases + rng.uniform(0.5, 1.3) * (flesh - broad) + rng.uniform(0.3, 1.2) * (broad - mean)
+    )
+    # Skin in daylight has soft highlights and red shadows.
+    light = flesh.mean(2, keepdims=True)
+    flesh = (
+        light + rng.uniform(0, 1) * (flesh - light) - rng.uniform(0.3, 0.7) * np.maximum(light, 0)
+    )
+    flesh += rng.uniform(0, 0.55) * np.minimum(light, 0) * np.float32([-0.8, 0.6, 0.7])
     picture[..., :3] = (SKIN * np.exp(flesh)).clip(0, 255)
-    if rng.random() < 0.8:
+    if rng.random() < 0.55:
         picture, width = _with_forearm(rng, picture), width + 40
-    size = FACE * rng.uniform(0.7, 1.6) / max(height, 75)
+    size = FACE * np.exp(rng.uniform(*np.log([0.55, 1.55]))) / max(height, 75)
     turn = np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
     linear = size * turn * [rng.uniform(0.8, 1.3), 1]
     matrix = np.c_[linear, target - linear @ [width / 2, height * rng.uniform(0.2, 0.65)]]
     cover, flesh = sheet.cutout(picture.astype(np.uint8), matrix)
-    layer = Layer().paint((1.6 * cover - 0.3).clip(0, 1), flesh * _skin(rng, materials) / SKIN)
+    layer = Layer().paint(
+        (1.6 * cover - 0.3).clip(0, 1), flesh * (_skin(rng, materials) / SKIN) ** 0.4
+    )
     return layer.shade(sheet.lighting(rng, sheet.dome(cover, 7), rng.uniform(0, 0.45)))
 
 

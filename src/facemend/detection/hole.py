@@ -1,4 +1,4 @@
-"""From what was found on a face to what is filled: the choice of kinds, and the rim."""
+"""From the occluders that are removed to what is filled: their rims and shadows, up to the head."""
 
 from dataclasses import dataclass
 
@@ -6,18 +6,20 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facemend.detection.kinds import Removal
 from facemend.detection.occlusion import Occlusion
-from facemend.errors import OptionError
 from facemend.geometry import regions
-from facemend.locate import scheme
 
 # In face sizes, beyond an occluder: what goes with it, as a few of its pixels left at the rim would
-# bleed over the whole fill, and how far the detector's own doubts are heeded.
-RIM, DOUBT_REACH = 0.018, 0.1
+# bleed over the whole fill. Sunglasses have bright edges and wires; marks have nothing of the kind.
+RIM, RIMS = 0.018, {"sunglasses": 0.03, "spectacles": 0.012, "mark": 0.012}
 MIN_RIM = 2  # pixels
-ALWAYS_REMOVED = "sunglasses", "mask", "mark"
-REMOVED_FROM_FEATURES = "hand", "object"  # only where they hide an eye, the nose or the mouth
+DOUBT_REACH, SHADOW_REACH = 0.12, 0.16  # how far from an occluder the detector is heeded on these
+# What has this area, in face sizes squared, this far outside the head is an arm or a scarf.
+RUN_ON, MIN_RUN_ON_AREA = 0.22, 0.008
+HEAD_MARGIN = 0.025  # about the error of a hidden jaw's landmarks
+RUNNING_ON = "mask", "hand", "object"
+SPARED = "left_eye", "right_eye", "mouth"
+MAX_SPARED_HIDDEN = 0.25  # of one of those: more, and it is drawn anew
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,48 +43,69 @@ class Hole:
         return Hole(self.wanted & region, self.unknown, self.shaded & region)
 
 
-def removed(occlusion: Occlusion, remove: Removal) -> NDArray:
-    """The occluders that `remove` chooses."""
-    if remove == "all" or (remove == "auto" and occlusion.unnamed is not None):
-        return occlusion.hidden
-    if occlusion.unnamed is not None:
-        raise OptionError("this method does not tell kinds apart: remove must be auto or all")
-    chosen = np.zeros(occlusion.hidden.shape, bool)
-    for kind, mask in occlusion.kinds.items():
-        if kind in (ALWAYS_REMOVED if remove == "auto" else remove):
-            chosen |= mask
-        elif remove == "auto" and kind in REMOVED_FROM_FEATURES:
-            chosen |= _on_features(mask, occlusion.landmarks)
-    return chosen
-
-
-def _on_features(mask: NDArray, landmarks: NDArray) -> NDArray:
-    """The pieces of `mask` that touch an eye, the nose or the mouth, if their places are known."""
-    if len(landmarks) not in (68, scheme.N_POINTS):
-        return mask
-    count, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    touches = np.zeros(count, bool)
-    for feature in scheme.REGIONS.values():
-        touches[pieces[regions.hull_mask(landmarks[feature], mask.shape)]] = True
-    return mask & touches[pieces]
-
-
-def hole_of(occlusion: Occlusion, remove: Removal) -> Hole:
-    """What is removed, with its rim. What is left is still unknown."""
-    chosen = removed(occlusion, remove)
+def hole_of(occlusion: Occlusion, chosen: NDArray) -> Hole:
+    """The `chosen` occluders with their rims and shadows. What is left is still unknown."""
+    hole, size = Hole.empty(chosen.shape), occlusion.face.size
+    beyond = _past_the_head(occlusion, chosen)
+    chosen = chosen & ~beyond
     if not chosen.any():
-        return Hole.empty(chosen.shape)
-    kept = occlusion.hidden & ~chosen
-    wanted = _with_rim(chosen, occlusion) & ~kept
-    unknown = wanted | _with_rim(kept, occlusion) if kept.any() else wanted
-    return Hole(wanted, unknown, np.zeros(wanted.shape, bool))
-
-
-def _with_rim(mask: NDArray, occlusion: Occlusion) -> NDArray:
-    size = occlusion.face.size
-    near = regions.box_of(mask, DOUBT_REACH * size + MIN_RIM)
-    grown = np.zeros(mask.shape, bool)
-    grown[near] = regions.distance_to(mask[near]) <= max(RIM * size, MIN_RIM)
+        return hole
+    box, kept = regions.box_of(chosen, SHADOW_REACH * size + MIN_RIM), occlusion.hidden & ~chosen
+    distance = regions.distance_to(chosen[box])
+    free = ~kept[box] & ~(_in_view(occlusion, chosen)[box] & (distance > 1))
+    wanted = _rim(occlusion, chosen, box, distance)
+    ours = free
+    if kept.any():
+        from_kept = regions.distance_to(kept)
+        ours = free & (distance < from_kept[box])
+        hole.unknown[:] = from_kept <= MIN_RIM
     if occlusion.doubted is not None:
-        grown[near] |= occlusion.doubted[near]
+        wanted |= occlusion.doubted[box] & ours & (distance <= DOUBT_REACH * size)
+    wanted &= free
+    if occlusion.shadow is not None:
+        hole.shaded[box] = (
+            occlusion.shadow[box] & ours & ~wanted & (distance <= SHADOW_REACH * size)
+        )
+    hole.wanted[box] = wanted | hole.shaded[box]
+    hole.unknown[box] |= hole.wanted[box]
+    return hole
+
+
+def _rim(occlusion: Occlusion, chosen: NDArray, box: regions.Box, distance: NDArray) -> NDArray:
+    """In `box`, the chosen occluders grown by the rims of their kinds."""
+    parts = {kind: mask[box] & chosen[box] for kind, mask in occlusion.kinds.items()}
+    widths = {kind: RIMS.get(kind, RIM) for kind, part in parts.items() if part.any()}
+    narrowest, size = min(widths.values(), default=RIM), occlusion.face.size
+    grown = distance <= max(narrowest * size, MIN_RIM)
+    for kind, width in widths.items():
+        if width > narrowest:
+            grown |= regions.distance_to(parts[kind]) <= width * size
     return grown
+
+
+def _in_view(occlusion: Occlusion, chosen: NDArray) -> NDArray:
+    """The eyes and lips that are not being replaced. No rim or shadow may cover them."""
+    spared = np.zeros(chosen.shape, bool)
+    for name, (box, feature) in occlusion.features.items():
+        if name in SPARED and (chosen[box] & feature).sum() <= MAX_SPARED_HIDDEN * feature.sum():
+            spared[box] |= feature
+    return spared
+
+
+def _past_the_head(occlusion: Occlusion, chosen: NDArray) -> NDArray:
+    """The parts of an arm or scarf outside the head's outline. A fill could only smear them."""
+    outside, size = occlusion.under(RUNNING_ON) & chosen, occlusion.face.size
+    if not (outside.any() and len(occlusion.landmarks)):
+        return np.zeros_like(outside)
+    head, near = (_head(occlusion, margin * size) for margin in (HEAD_MARGIN, RUN_ON))
+    outside &= ~head
+    if np.count_nonzero(far := outside & ~near) < MIN_RUN_ON_AREA * size**2:
+        return np.zeros_like(outside)
+    count, parts = cv2.connectedComponents(outside.view(np.uint8))
+    return (np.bincount(parts[far], minlength=count) >= MIN_RUN_ON_AREA * size**2)[parts]
+
+
+def _head(occlusion: Occlusion, margin: float) -> NDArray:
+    """The landmarks' hull, grown by `margin` pixels."""
+    around = margin * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 1, 2)
+    return regions.hull_mask((occlusion.landmarks + around).reshape(-1, 2), occlusion.hidden.shape)

@@ -44,6 +44,7 @@ def without_neighbours(occlusion: Occlusion, faces: list[LocatedFace]) -> Occlus
         kinds={kind: mask & ours for kind, mask in occlusion.kinds.items()},
         unnamed=None if occlusion.unnamed is None else occlusion.unnamed & ours,
         doubted=None if occlusion.doubted is None else occlusion.doubted & ours,
+        shadow=None if occlusion.shadow is None else occlusion.shadow & ours,
     )
 
 

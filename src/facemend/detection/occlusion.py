@@ -1,6 +1,6 @@
 """What a detector found on one face."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from facemend.geometry import regions
 from facemend.geometry.regions import Box
+from facemend.locate import scheme
 from facemend.locate.face import LocatedFace
 
 REACH = 0.55  # how far from a face's box its mesh can lie, in face sizes
@@ -20,6 +21,7 @@ class Occlusion:
 
     `kinds` has a mask for each kind that was found. A detector that does not tell kinds apart
     gives `unnamed` instead. `doubted` is what it cannot rule out: a wire bridge, an arm, a strap.
+    `shadow` is the skin that the occluders darken.
     """
 
     face: LocatedFace
@@ -27,6 +29,7 @@ class Occlusion:
     kinds: Mapping[str, NDArray] = field(default_factory=dict)
     unnamed: NDArray | None = None
     doubted: NDArray | None = None
+    shadow: NDArray | None = None
 
     @property
     def landmarks(self) -> NDArray:
@@ -36,11 +39,27 @@ class Occlusion:
     @cached_property
     def hidden(self) -> NDArray:
         """All that was found, whatever its kind."""
+        return self.under(self.kinds) if self.unnamed is None else self.unnamed
+
+    def under(self, kinds: Iterable[str]) -> NDArray:
+        """All that was found of `kinds`."""
         hidden = np.zeros(regions.shape_of(self.box), bool)
-        for mask in (*self.kinds.values(), self.unnamed):
-            if mask is not None:
-                hidden |= mask
+        for kind in self.kinds.keys() & kinds:
+            hidden |= self.kinds[kind]
         return hidden
+
+    @cached_property
+    def features(self) -> dict[str, tuple[Box, NDArray]]:
+        """Each eye, the nose and the mouth as a part of `box` and a mask of that part.
+
+        There are none if the landmarks are in a scheme that we do not know.
+        """
+        points, features = self.landmarks, {}
+        for name, part in scheme.REGIONS.items() if len(points) in (68, scheme.N_POINTS) else ():
+            box = regions.box_around(points[part], 1, regions.shape_of(self.box))
+            outline = points[part] - regions.corner(box)
+            features[name] = box, regions.hull_mask(outline, regions.shape_of(box))
+        return features
 
 
 def surround(face: LocatedFace, shape: tuple) -> Box:

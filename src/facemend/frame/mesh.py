@@ -14,7 +14,7 @@ from facemend.geometry.regions import hull_mask
 from facemend.geometry.warp import Warp
 from facemend.locate import given, scheme
 from facemend.locate.face import LocatedFace
-from facemend.locate.landmarker import find_faces
+from facemend.locate.search import find_faces
 from facemend.subspace.pca import Subspace
 
 SKIN_SCALE = 0.85  # of the outline: clear of hair and background

@@ -5,25 +5,29 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from facemend.geometry import affine
 from facemend.locate import scheme
 from facemend.locate.landmarker import Reading, read_face
 from facemend.locate.pose import Pose
+from facemend.locate.trust import trust
 
 MAX_YAW = 52.0  # degrees; beyond it the far cheek is out of sight and the mesh folds
 
 
 @dataclass(frozen=True, eq=False)
 class LocatedFace:
-    """`spread` is each landmark's expected error. The caller's have none, and no `reading`."""
+    """`spread` is each landmark's expected error. The caller's have none, and no `reading`.
+
+    `is_face` is False for a box of the caller's in which the network sees none.
+    """
 
     landmarks: NDArray
     spread: NDArray
     box: tuple[float, float, float, float]
     score: float = 1.0
     reading: Reading | None = None
+    is_face: bool = True
 
     @classmethod
     def at(cls, landmarks: NDArray) -> "LocatedFace":
@@ -32,7 +36,7 @@ class LocatedFace:
     @classmethod
     def of(cls, reading: Reading) -> "LocatedFace":
         points = reading.landmarks
-        return cls(points, reading.spread, _box(points), float(expit(reading.face_odds)), reading)
+        return cls(points, reading.spread, _box(points), trust(reading), reading)
 
     @property
     def size(self) -> float:

@@ -1,6 +1,7 @@
 """The face finder: a small network run over an image pyramid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from facemend.networks import network
 STRIDE, UNIT = 8, 32.0  # of the network's cells, and the face size that it writes as 0
 SIZES = 15, 76  # the face sizes that one pass finds
 FIRST_SCALE, LEVEL_STEP = 0.36, 3.0  # a face 48 pixels wide comes well within `SIZES`
+SMALL_SCALE = 0.75  # and at this scale, so does one of 24
 SMALLEST_LEVEL = 96  # small pictures are not shrunk below this, so their smaller faces count too
 TILE, OVERLAP = 768, 48  # large levels go in pieces, which bounds memory and stays in cache
 # In a level of more pixels than this, a far cheaper network first picks out where to look.
@@ -20,9 +22,9 @@ SCOUTED_FROM, SCOUT_CELL, MIN_SCOUT_ODDS = 320**2, 16, -3.0
 MIN_ODDS = -2.0  # lenient: the landmark network has the last word
 
 
-def _levels(rgb: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
+def _levels(rgb: NDArray, first_scale: float) -> Iterator[tuple[NDArray, NDArray]]:
     """Each level of the pyramid, and the map from it to the picture."""
-    scale = min(max(FIRST_SCALE, SMALLEST_LEVEL / max(rgb.shape[:2])), 1.0)
+    scale = min(max(first_scale, SMALLEST_LEVEL / max(rgb.shape[:2])), 1.0)
     level, to_level = rgb, affine.resizing(1, 1)
     while True:
         level, halving = affine.shrink(level, scale)
@@ -59,8 +61,17 @@ def _windows(level: NDArray) -> Iterator[tuple[int, int, NDArray]]:
 
 def candidates(rgb: NDArray) -> list[tuple[float, Pose]]:
     """What may be faces in `rgb` (uint8), likeliest first: log-odds and pose."""
+    return _search(_levels(rgb, FIRST_SCALE))
+
+
+def small_candidates(rgb: NDArray) -> list[tuple[float, Pose]]:
+    """As `candidates`, for faces from half their smallest size."""
+    return _search(islice(_levels(rgb, SMALL_SCALE), 1))
+
+
+def _search(levels: Iterable[tuple[NDArray, NDArray]]) -> list[tuple[float, Pose]]:
     votes = [np.empty((0, 5))]
-    for level, to_picture in _levels(rgb):
+    for level, to_picture in levels:
         bottom, right = (STRIDE + -n % SCOUT_CELL for n in level.shape[:2])
         level = cv2.copyMakeBorder(
             level, STRIDE, bottom, STRIDE, right, cv2.BORDER_CONSTANT, value=(BLANK,) * 3

@@ -1,6 +1,7 @@
 """The faces at the caller's own boxes or landmarks."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from facemend.subspace.pca import Subspace
 
 Landmarks = ArrayLike | str | os.PathLike[str]
 MIN_FACE = 8  # pixels
+MIN_BOX_ODDS = -0.5  # more lenient than a search, since the caller has seen a face here
 N_IBUG = 68
 # The share of the points' scatter that the mean shape may leave unexplained. In profile the five
 # fall almost on a line, and such a face is to be reported as turned, not refused.
@@ -29,7 +31,8 @@ _FIVE_ORDER = "this order: eyes, nose tip, mouth corners, each with the picture'
 
 def in_boxes(rgb: NDArray, boxes: ArrayLike) -> list[LocatedFace]:
     rows = [_check_box(box, rgb.shape, "the box") for box in _numbers(boxes, "boxes", [(4,)])]
-    return [LocatedFace.of(read_face(rgb, Pose.in_box(*box))) for box in rows]
+    readings = [read_face(rgb, Pose.in_box(*box)) for box in rows]
+    return [replace(LocatedFace.of(r), is_face=r.face_odds > MIN_BOX_ODDS) for r in readings]
 
 
 def at_landmarks(rgb: NDArray, landmarks: Landmarks, shapes: Subspace) -> list[LocatedFace]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.geometry import affine
 from facemend.locate import scheme
 
 CROP_SIDE = 128
@@ -40,7 +41,16 @@ class Pose:
     def gap_to(self, other: "Pose") -> float:
         """The largest difference in place, size and roll, as a share of the face."""
         shift = math.hypot(self.x - other.x, self.y - other.y) / self.size
-        return max(shift, abs(math.log(self.size / other.size)), abs(self.roll - other.roll) / 2)
+        return max(shift, abs(math.log(self.size / other.size)), self.roll_from(other) / 2)
+
+    def roll_from(self, other: "Pose") -> float:
+        """The angle between the two, from 0 to pi."""
+        return abs(math.remainder(self.roll - other.roll, math.tau))
+
+    def moved(self, similarity: NDArray) -> "Pose":
+        x, y = affine.apply(similarity, np.array([self.x, self.y])).tolist()
+        turn = math.atan2(similarity[1, 0], similarity[0, 0])
+        return Pose(x, y, self.size * affine.scale_of(similarity), self.roll + turn)
 
     def overlaps(self, other: "Pose") -> bool:
         """Whether the two are too close to be different faces."""
