@@ -1,13 +1,14 @@
-"""Flicker against frame-by-frame restoring, and frames a second: `python -m benchmarks.video DATA`.
+"""Video against frame-by-frame restoring: `python -m benchmarks.video DATA [--real CLIP]`.
 
-Each clip is a still with a pasted occluder, swayed and given fresh noise in every frame. The motion
-is known, so it can be undone: what then changes from frame to frame under the occluder is flicker.
+It measures a hand that passes over a face, an occluder that is worn throughout, how far apart
+two people's faces are judged to be, and the time for a 720p frame.
 """
 
 import argparse
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import av
@@ -17,113 +18,163 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import facemend
+from benchmarks.clips import NOISE, RATE, Clip, Shot, acted, covered, filmed, held_out_pairs
+from facemend.api import pipeline_of
 from facemend.files.landmarks import read_landmarks
-from facemend.files.video import edit_video
 from facemend.geometry import affine, regions
-from facemend.video import SteadyRestorer, restore_video
+from facemend.locate import scheme
+from facemend.video import restore_video
+from facemend.video.alignment import align
+from facemend.video.restorer import Restorer
+from facemend.video.tracking import SAME_PERSON, Tracker
 
-Row = tuple[str, str, float, float]
-
-N_CLIPS, N_FRAMES = 12, 60
+N_CLIPS, N_FRAMES = 9, 60
 FACE_WIDTH = 200
 SMALL, HD = (400, 400), (1280, 720)
-NOISE = 2.0  # levels, as from a phone indoors
+PARTS = scheme.MOUTH, np.r_[scheme.LEFT_EYE, scheme.RIGHT_EYE], scheme.NOSE
+# When the hand is about, in shares of a clip: the face is clear on both sides, before, or after.
+SPANS = (0.05, 0.95), (0.05, 1.4), (-0.4, 0.95)
 
 
-def run(data: Path, n_frames: int = 5 * N_FRAMES) -> list[Row]:
-    """Milliseconds a 720p frame, decoding and encoding included, beside those two alone."""
-    _, covered, _, _ = _scene(_layers(data)[0], HD)
-    with tempfile.TemporaryDirectory() as name:
-        clip = Path(name, "clip.mp4")
-        with av.open(str(clip), "w") as writer:
-            stream = writer.add_stream("libx264", 30, options={"preset": "veryfast"})
-            stream.codec_context.width, stream.codec_context.height = HD
-            for frame, _ in _film(covered, n_frames):
-                writer.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
-            writer.mux(stream.encode())
-        facemend.restore(covered)
-        nowhere = np.zeros(HD[::-1], bool)
-        marks = [time.perf_counter()]
-        restore_video(clip, Path(name, "restored.mp4"))
-        marks.append(time.perf_counter())
-        edit_video(clip, Path(name, "plain.mov"), lambda frames: ((f, nowhere) for f in frames))
-        marks.append(time.perf_counter())
-    our_ms, peer_ms = 1000 * np.diff(marks) / n_frames
-    return [("A 720p video frame with one face", "PyAV decode and encode", our_ms, peer_ms)]
+def passing_clips(data: Path, n_clips: int, real: Path | None = None) -> Iterator[Clip]:
+    """Each part of the face under each span, on held-out people or on stretches of `real`."""
+    hands, people = sorted((data / "hands").glob("*.webp"))[50::97], held_out_pairs(data)[::-1]
+    for n in range(n_clips):
+        shots = (
+            filmed(real, n % 4 * N_FRAMES // 3, N_FRAMES) if real else acted(people[n], N_FRAMES, n)
+        )
+        yield covered(list(shots), hands[n], PARTS[n % 3], SPANS[(n + n // 3) % 3])
 
 
-def flicker(data: Path, n_clips: int = N_CLIPS, n_frames: int = N_FRAMES) -> dict[str, NDArray]:
-    """For each way of filling: flicker and error in levels, and detail relative to the truth's."""
-    figures: dict[str, list] = {"steady": [], "frame by frame": [], "no occluder": []}
-    for layer in _layers(data)[:n_clips]:
-        clean, covered, hole, face = _scene(layer, SMALL)
-        steady = SteadyRestorer()
-        ways: dict[str, tuple[NDArray, Callable]] = {
-            "steady": (covered, lambda frame, steady=steady: steady(frame)[0]),
-            "frame by frame": (covered, lambda frame: facemend.restore(frame).image),
-            "no occluder": (clean, lambda frame: frame),
-        }
-        for name, (still, fill) in ways.items():
-            figures[name].append(_measure(still, fill, clean, hole & face, n_frames))
-    means = {name: np.mean(rows, axis=0) for name, rows in figures.items()}
-    return {name: row / [1, 1, means["no occluder"][2]] for name, row in means.items()}
+def worn_clips(data: Path, n_clips: int) -> Iterator[Clip]:
+    """Stills with a pasted occluder that never comes off, swayed and given fresh noise."""
+    for path in sorted((data / "eval" / "pasted").glob("*.*.png"))[::19][:n_clips]:
+        clean, hidden, hole, points = _scene(path, SMALL)
+        clip = Clip([], [], [])
+        for motion, noise in _sway(SMALL, N_FRAMES):
+            truth, frame = (_shot(still, motion, noise) for still in (clean, hidden))
+            clip.truth.append(Shot(truth, affine.apply(motion, points)))
+            clip.frames.append(frame)
+            clip.holes.append(cv2.warpAffine(regions.levels(hole), motion, SMALL) > 127)
+        yield clip
 
 
-def _measure(
-    still: NDArray, fill: Callable, truth: NDArray, hole: NDArray, n_frames: int
-) -> tuple[float, float, float]:
-    stilled = [
-        cv2.warpAffine(fill(frame), affine.invert(motion), SMALL).astype(np.float32)
-        for frame, motion in _film(still, n_frames)
+def score(clip: Clip, images: list[NDArray]) -> tuple[float, float]:
+    """The PSNR in the hole, and the flicker: how the error changes between frames, in levels.
+
+    The face's motion is taken out, and the change is blurred by a pixel to leave out the noise.
+    """
+    errors = [image - shot.rgb.astype(np.float32) for image, shot in zip(images, clip.truth)]
+    squares = np.concatenate([error[hole] ** 2 for error, hole in zip(errors, clip.holes)])
+    changes = []
+    for (before, old, _), (after, new, hole) in pairwise(zip(clip.truth, errors, clip.holes)):
+        motion = affine.fit_similarity(before.landmarks, after.landmarks)
+        change = new - cv2.warpAffine(old, motion, old.shape[1::-1])
+        changes.append(np.abs(cv2.GaussianBlur(change, (0, 0), 1))[hole])
+    return 10 * np.log10(255**2 / squares.mean()), np.concatenate(changes).mean()
+
+
+def compare(name: str, clips: Iterable[Clip]) -> str:
+    rows = np.array(
+        [
+            (
+                *score(clip, [image for image, _ in Restorer()(clip.frames)]),
+                *score(clip, [facemend.restore(frame).image for frame in clip.frames]),
+            )
+            for clip in clips
+        ]
+    )
+    (psnr, flicker, psnr_alone, flicker_alone), gains = rows.mean(0), rows[:, 0] - rows[:, 2]
+    return (
+        f"| {name} | {psnr_alone:.1f} | {psnr:.1f} | {gains.mean():.1f} ({gains.min():.1f} to "
+        f"{gains.max():.1f}) | {flicker_alone:.1f} | {flicker:.1f} |"
+    )
+
+
+def strangers(data: Path) -> str:
+    """The likeness across a cut between two people in the same place, pose and light."""
+    pipeline, hand = pipeline_of(None, "fusion"), data / "hands" / "0318.webp"
+    views = []
+    for pair in held_out_pairs(data):
+        shots = list(acted(pair, 1, seed=0))
+        frames = [covered(shots, hand, scheme.MOUTH, span).frames[0] for span in ((3, 4), (-1, 1))]
+        views.append([Tracker(pipeline, "auto")(frame)[0].view for frame in frames])
+    found = [
+        align(after, first[0]).likeness
+        for first, second in combinations(views, 2)
+        for after in second
     ]
-    inside = np.array([frame[hole] for frame in stilled])
-    # The band between these two blurs holds features, and little of the noise.
-    bands = (cv2.GaussianBlur(f, (0, 0), 1) - cv2.GaussianBlur(f, (0, 0), 3) for f in stilled)
-    detail = np.mean([np.abs(band[hole]).mean() for band in bands])
-    return np.abs(np.diff(inside, axis=0)).mean(), np.abs(inside - truth[hole]).mean(), detail
+    return (
+        f"{len(found)} cuts: likeness at most {max(found):.2f}, where {SAME_PERSON} is one person"
+    )
 
 
-def _layers(data: Path) -> list[Path]:
-    return sorted((data / "eval" / "pasted").glob("*.*.png"))[::19]
+def speed(name: str, clip: Clip) -> str:
+    """A 720p H.264 file from end to end. The clip plays forwards and backwards, twice."""
+    frames = 2 * (clip.frames + clip.frames[::-1])
+    with tempfile.TemporaryDirectory() as folder:
+        with av.open(source := Path(folder, "clip.mp4"), "w") as writer:
+            options = {"preset": "veryfast"}
+            stream = writer.add_stream("libx264", RATE, options, width=HD[0], height=HD[1])
+            for frame in frames:
+                down, across = (np.subtract(HD[::-1], frame.shape[:2]) // 2).tolist()
+                wide = cv2.copyMakeBorder(frame, down, down, across, across, cv2.BORDER_REPLICATE)
+                writer.mux(stream.encode(av.VideoFrame.from_ndarray(wide)))
+            writer.mux(stream.encode())
+        facemend.restore(frames[len(clip.frames) // 2])
+        start = np.array([time.perf_counter(), time.process_time()])
+        restore_video(source, Path(folder, "restored.mp4"))
+        wall, cpu = ([time.perf_counter(), time.process_time()] - start) / len(frames)
+    return f"720p, {name}: {1 / wall:.0f} frames a second, {1000 * cpu:.0f} ms of CPU each"
 
 
 def _scene(layer_path: Path, size: tuple[int, int]) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-    """The clean and the covered picture, the occluder's mask and the face's, centred in `size`."""
+    """The clean and the covered picture, the hole and the landmarks, centred in `size`."""
     name = layer_path.name.split(".")[0]
     clean = Image.open(layer_path.with_name(f"{name}.jpg")).convert("RGBA")
     layer = Image.open(layer_path)
     points = read_landmarks(layer_path.with_name(f"{name}.pts"))
     scale = FACE_WIDTH / np.ptp(points[:, 0])
     matrix = np.c_[scale * np.eye(2), np.divide(size, 2) - scale * points.mean(0)]
-    clean, covered, layer = (
+    clean, hidden, layer = (
         affine.resample(np.asarray(image), matrix, size, 0)
         for image in (clean, Image.alpha_composite(clean, layer), layer)
     )
-    face = regions.hull_mask(affine.apply(matrix, points), clean.shape)
-    return clean[..., :3].copy(), covered[..., :3].copy(), layer[..., 3] > 127, face
+    points = affine.apply(matrix, points)
+    hole = (layer[..., 3] > 127) & regions.hull_mask(points, clean.shape)
+    return clean[..., :3].copy(), hidden[..., :3].copy(), hole, points
 
 
-def _film(still: NDArray, n_frames: int) -> Iterator[tuple[NDArray, NDArray]]:
-    """Frames of a swaying, noisy `still`, each with the map from the still to it."""
-    size = still.shape[1::-1]
+def _sway(size: tuple[int, int], n_frames: int) -> Iterator[tuple[NDArray, NDArray]]:
+    """For each frame, the map from a still to it, and its noise."""
     rng = np.random.default_rng(0)
-    for t in np.arange(n_frames) / 30:
-        motion = cv2.getRotationMatrix2D(
-            np.divide(size, 2), 6 * np.sin(2 * t), 1 + 0.05 * np.sin(3 * t)
-        )
+    for t in np.arange(n_frames) / RATE:
+        middle = np.divide(size, 2)
+        motion = cv2.getRotationMatrix2D(middle, 6 * np.sin(2 * t), 1 + 0.05 * np.sin(3 * t))
         motion[:, 2] += 30 * np.sin(2.5 * t), 12 * np.sin(4 * t)
-        noise = NOISE * rng.standard_normal((*still.shape[:2], 1), np.float32)
-        frame = cv2.warpAffine(still, motion, size) + noise
-        yield np.rint(frame).clip(0, 255).astype(np.uint8), motion
+        yield motion, NOISE * rng.standard_normal((*size[::-1], 1), np.float32)
+
+
+def _shot(still: NDArray, motion: NDArray, noise: NDArray) -> NDArray:
+    frame = cv2.warpAffine(still, motion, still.shape[1::-1]) + noise
+    return np.rint(frame).clip(0, 255).astype(np.uint8)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds eval/pasted")
-    parser.add_argument("--clips", type=int, default=N_CLIPS)
-    parser.add_argument("--frames", type=int, default=N_FRAMES, help="in each clip")
+    parser.add_argument("data", type=Path, help="the folder that holds train, hands and eval")
+    parser.add_argument("--real", type=Path, help="a clip of one clear face, of 120 frames or more")
+    parser.add_argument("--clips", type=int, default=N_CLIPS, help=f"of each kind, up to {N_CLIPS}")
     arguments = parser.parse_args()
-    for way, row in flicker(arguments.data, arguments.clips, arguments.frames).items():
-        print(f"{way}: flicker {row[0]:.2f} levels, error {row[1]:.1f} levels, detail {row[2]:.2f}")
-    for work, peer, our_ms, peer_ms in run(arguments.data, 5 * arguments.frames):
-        print(f"{work}: {our_ms:.1f} ms ({1000 / our_ms:.0f} a second), {peer} {peer_ms:.1f} ms")
+    data, n_clips = arguments.data, arguments.clips
+    print(
+        "| Clips | dB, frame by frame | dB, as a video | Gain | Flicker, frame by frame | Flicker |"
+    )
+    print("|---|--:|--:|--:|--:|--:|")
+    print(compare("A hand passes", passing_clips(data, n_clips)), flush=True)
+    if arguments.real:
+        print(compare("Real motion", passing_clips(data, n_clips, arguments.real)), flush=True)
+    print(compare("Worn throughout", worn_clips(data, n_clips)), flush=True)
+    print(strangers(data))
+    print(speed("a hand passes", next(passing_clips(data, 1))))
+    print(speed("worn throughout", next(worn_clips(data, 1))))

@@ -43,7 +43,7 @@ def detect(
     channels: Channels = "rgb",
 ) -> Detection:
     """Find the faces in `image` and what hides them. The arguments are those of `restore`."""
-    pipeline, kinds = _pipeline(model, method), removal(remove)
+    pipeline, kinds = pipeline_of(model, method), removal(remove)
     photo = read_as_rgb(image, channels)
     rgb = as_rgb8(photo.pixels)
     occlusions = pipeline.detect(rgb, pipeline.locate(rgb, boxes, landmarks))
@@ -101,9 +101,9 @@ def restore(
         >>> facemend.restore(photo).faces[0].status
         'restored'
     """
-    pipeline, photo = _pipeline(model, method), read_as_rgb(image, channels)
+    pipeline, photo = pipeline_of(model, method), read_as_rgb(image, channels)
     frame, rgb = pipeline.model.frame, as_rgb8(photo.pixels)
-    _check_seed(seed)
+    check_seed(seed)
     choices = _choices(detection, select, remove)
     if mask is not None:
         mask = read_mask(mask, rgb.shape[:2], allow_empty=True)
@@ -143,14 +143,14 @@ def restore(
     )
 
 
-def _pipeline(model: Model | None, method: str | Method) -> Pipeline:
+def pipeline_of(model: Model | None, method: str | Method) -> Pipeline:
     method = resolve(method)
     if model is not None and not isinstance(model, Model):
         raise OptionError(f"model must be a Model, as from Model.load(path), not {model!r}")
     return Pipeline(model or Model.bundled(), method)
 
 
-def _check_seed(seed: int | None) -> None:
+def check_seed(seed: int | None) -> None:
     if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
         raise OptionError(f"seed must be a whole number from 0 up, not {seed!r}")
 

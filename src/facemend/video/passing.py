@@ -1,0 +1,50 @@
+"""Treating an occluder as one thing over all the frames in which it passes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facemend.detection.hole import removed
+from facemend.detection.kinds import Removal
+from facemend.detection.occlusion import Occlusion
+from facemend.geometry import regions
+from facemend.video.memory import CALM
+from facemend.video.missed import look_for_missed
+from facemend.video.tracking import TrackedFace
+from facemend.video.view import grown, pieces_touching
+
+_STAYING = "staying"  # a kind that no `remove` names
+
+
+def with_missed(face: TrackedFace) -> TrackedFace:
+    """`face`, with what the detector missed as more of the nearest occluder in time."""
+    keyframes = face.track.memory.around(face.view.number, CALM)
+    missed = look_for_missed(keyframes[0], face.track.memory)
+    kinds = [kind for each in keyframes for kind in each.kinds]
+    if not (missed.any() and kinds):
+        return face
+    occlusion = face.view.add_to(
+        face.occlusion, kinds[0], grown(missed, 1)
+    )  # with its blurred edge
+    return replace(face, occlusion=occlusion, view=face.view.without(missed))
+
+
+def lasting_choice(face: TrackedFace, remove: Removal) -> tuple[Occlusion, Removal]:
+    """What to plan with, so that a hand does not pop in and out.
+
+    In a photo, "auto" leaves a hand that is off the eyes, nose and mouth. Here it also goes while
+    it nears them and while it leaves.
+    """
+    occlusion, keyframes = face.occlusion, face.track.memory.around(face.view.number, CALM)
+    if remove != "auto" or not occlusion.kinds:
+        return occlusion, remove
+    chosen = removed(occlusion, remove).copy()
+    for kind, mask in occlusion.kinds.items():
+        path = [each.going for each in keyframes if kind in each.kinds]
+        if path and (mask > chosen).any():
+            path_here = face.view.spread_over(regions.levels(np.any(path, 0)), face.view.whole)
+            chosen |= pieces_touching(mask, path_here > 127)
+    going = {kind: mask & chosen for kind, mask in occlusion.kinds.items()}
+    return replace(occlusion, kinds={**going, _STAYING: occlusion.hidden > chosen}), frozenset(
+        going
+    )

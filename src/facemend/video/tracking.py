@@ -1,0 +1,171 @@
+"""Following each person from frame to frame.
+
+There is no face recognition here. A face continues a track only if it lies near it and, where
+both show skin, looks all but identical to it. In doubt a new track starts, which knows nothing.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend.detection.hole import removed
+from facemend.detection.kinds import Removal
+from facemend.detection.neighbours import outline
+from facemend.detection.occlusion import Occlusion
+from facemend.locate.face import LocatedFace
+from facemend.locate.given import MIN_FACE
+from facemend.locate.landmarker import read_face
+from facemend.locate.pose import Pose
+from facemend.pipeline import Pipeline
+from facemend.video.alignment import Alignment, align
+from facemend.video.holding import Holder
+from facemend.video.memory import Memory
+from facemend.video.view import View, by_kind, mask_in_crop
+
+# Held-out people in the same pose, place and light have a likeness of at most about 0.9. One
+# person in two frames in a row has 0.97 or more.
+SAME_PERSON = 0.94
+SEARCH_EVERY = 5  # frames between searches for new faces, which is how late one can be noticed
+UNCONFIRMED_FRAMES = 15  # for how long a face is followed that the searches do not find
+LOST_FRAMES = 60  # for how long a person who is out of sight may come back with their memory
+YOUNG_FRAMES = 10  # for how long a new track is compared with those lost nearby
+N_COMPARED = 2  # the most tracks that one face is compared with, among the live and among the lost
+HEAD_SCALE = 1.4  # of a neighbour's outline, to take in their hair
+WORN = "spectacles", "sunglasses", "mask"
+NEAR = 1.5  # in face sizes
+
+
+@dataclass(eq=False)
+class Track:
+    """One person, as last seen."""
+
+    pose: Pose
+    view: View
+    born: int
+    confirmed: int  # the last frame in which a search found the face
+    memory: Memory = field(default_factory=Memory)
+    holder: Holder = field(default_factory=Holder)
+
+
+@dataclass(frozen=True, eq=False)
+class TrackedFace:
+    """`link` lays the person's face in the frame before over this one."""
+
+    track: Track
+    occlusion: Occlusion
+    view: View
+    link: Alignment | None
+
+
+class Tracker:
+    """Call it with each frame in turn, for its faces, largest first."""
+
+    def __init__(self, pipeline: Pipeline, remove: Removal) -> None:
+        self._pipeline, self._remove = pipeline, remove
+        self._tracks: list[Track] = []
+        self._number = -1
+        self._searched = 0
+
+    def __call__(self, rgb: NDArray) -> list[TrackedFace]:
+        self._number += 1
+        self._tracks = [t for t in self._tracks if self._number - t.view.number <= LOST_FRAMES]
+        live = [track for track in self._tracks if track.view.number == self._number - 1]
+        faces = []
+        if live and self._number - self._searched < SEARCH_EVERY:
+            faces = self._match(rgb, [], live)
+        # With a face lost, as at a cut, nothing is known of where the faces are.
+        if not live or len(faces) < len(live):
+            self._searched = self._number
+            faces = self._match(rgb, self._pipeline.locate(rgb), live)
+        faces = [self._advance(face, faces) for face in faces]
+        return sorted(faces, key=lambda face: -face.occlusion.face.size)
+
+    def _match(
+        self, rgb: NDArray, found: list[LocatedFace], live: list[Track]
+    ) -> list[TrackedFace]:
+        """The `found` faces, and those that are still where a `live` track left them."""
+        faces = found + self._followed(rgb, found, live)
+        occlusions = self._pipeline.detect(rgb, faces)
+        views = [View.of(self._number, rgb, each, self._foreign(each)) for each in occlusions]
+        pairs = [
+            (index, track, align(view, track.view))
+            for index, view in enumerate(views)
+            for track in _nearest(live, _pose(faces[index]))
+        ]
+        matched: dict[int, TrackedFace] = {}
+        for index, track, link in sorted(pairs, key=lambda pair: -pair[2].likeness):
+            taken = index in matched or any(face.track is track for face in matched.values())
+            if link.likeness >= SAME_PERSON and not taken:
+                matched[index] = TrackedFace(track, occlusions[index], views[index], link)
+        for index, face in enumerate(found):
+            if index not in matched:
+                track = Track(_pose(face), views[index], self._number, self._number)
+                matched[index] = TrackedFace(track, occlusions[index], views[index], None)
+            matched[index].track.confirmed = self._number
+        return list(matched.values())
+
+    def _foreign(self, occlusion: Occlusion) -> NDArray:
+        """All that hides the face, but for what is worn and stays: that is remembered with it."""
+        hidden = occlusion.hidden
+        for kind in occlusion.kinds.keys() & WORN:
+            hidden = hidden & ~occlusion.kinds[kind] | removed(occlusion, self._remove)
+        return hidden
+
+    def _followed(
+        self, rgb: NDArray, found: list[LocatedFace], live: list[Track]
+    ) -> list[LocatedFace]:
+        faces: list[LocatedFace] = []
+
+        def is_new(pose: Pose) -> bool:
+            return not any(pose.overlaps(_pose(other)) for other in (*found, *faces))
+
+        for track in live:
+            if self._number - track.confirmed <= UNCONFIRMED_FRAMES and is_new(track.pose):
+                face = LocatedFace.of(read_face(rgb, track.pose))
+                pose = _pose(face)
+                inside = 0 <= pose.x < rgb.shape[1] and 0 <= pose.y < rgb.shape[0]
+                if inside and face.size >= MIN_FACE and is_new(pose):
+                    faces.append(face)
+        return faces
+
+    def _advance(self, face: TrackedFace, faces: list[TrackedFace]) -> TrackedFace:
+        track = face.track
+        occlusion, view = track.holder.hold(face.occlusion, face.view, face.link)
+        if face.link is None:
+            self._tracks.append(track)
+        track.pose, track.view = _pose(occlusion.face), view.kept()
+        if self._number - track.born < YOUNG_FRAMES:
+            self._reunite(track)
+        going = removed(occlusion, self._remove)
+        kinds = tuple(kind for kind, mask in by_kind(occlusion) if (mask & going).any())
+        heads = np.zeros(going.shape, bool)
+        for other in faces:
+            if other is not face:
+                heads |= outline(other.occlusion.face, occlusion.box, HEAD_SCALE)
+        going, heads = (mask_in_crop(mask, view.to_crop) for mask in (going, heads))
+        track.memory.add(track.view, going, kinds, heads)
+        return replace(face, occlusion=occlusion, view=view)
+
+    def _reunite(self, track: Track) -> None:
+        """Give a new track the memory of a lost one that shows the same person."""
+        lost = [other for other in self._tracks if other.view.number < track.born]
+        for other in _nearest(lost, track.pose):
+            if align(track.view, other.memory.nearest(track.view)).likeness >= SAME_PERSON:
+                other.memory.absorb(track.memory)
+                track.memory = other.memory
+                self._tracks.remove(other)
+                return
+
+
+def _pose(face: LocatedFace) -> Pose:
+    assert face.pose  # a face that was found has our own landmarks
+    return face.pose
+
+
+def _nearest(tracks: list[Track], pose: Pose) -> list[Track]:
+    def distance(track: Track) -> float:
+        return math.hypot(track.pose.x - pose.x, track.pose.y - pose.y) / pose.size
+
+    return sorted((track for track in tracks if distance(track) < NEAR), key=distance)[:N_COMPARED]
