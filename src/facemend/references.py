@@ -58,4 +58,4 @@ def _read(frame: Frame, source: Any, number: int, channels: Channels) -> Referen
         name = name_of(source, str(number))
         raise NoFaceError(f"no face found in reference {name}: use a clear photo of the person")
     found = network.detect(rgb, faces[0])
-    return Reference(rgb[found.box], found.landmarks, hole_of(found, "all").unknown)
+    return Reference(rgb[found.box], found.landmarks, hole_of(found, found.hidden).unknown)
