@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from facemend.detection.hole import removed
+from facemend.detection.choice import removed
 from facemend.detection.kinds import Removal
 from facemend.detection.occlusion import Occlusion
 from facemend.geometry import regions

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from facemend.detection.hole import removed
+from facemend.detection.choice import removed
 from facemend.detection.kinds import Removal
 from facemend.detection.neighbours import outline
 from facemend.detection.occlusion import Occlusion
