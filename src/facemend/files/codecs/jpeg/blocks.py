@@ -115,17 +115,18 @@ def _splice(data: bytes, frame: Frame, numbers: NDArray, new: NDArray) -> bytes 
         channels = np.tile(frame.mcu_channels, min(length, frame.n_blocks - start) // mcu_blocks)
         inside = slice(*np.searchsorted(numbers, [start, start + length]))
         places = numbers[inside] - start
-        recoded = np.zeros(len(channels) + mcu_blocks, bool)
-        recoded[places] = recoded[places + mcu_blocks] = True  # the next MCU's DC refers to this
-        order = (recoded.cumsum() * recoded)[: len(channels)] - 1
-        blocks = np.zeros((order.max() + 2, 64), np.int16)
+        recoded = np.union1d(places, places + mcu_blocks)  # the next MCU's DC refers to this one's
+        recoded = recoded[recoded < len(channels)]
+        order = np.full(len(channels), -1)
+        order[recoded] = np.arange(len(recoded))
+        blocks = np.zeros((len(recoded) + 1, 64), np.int16)
         differences, old = huffman.decode(
             stretches[index], blocks, order, channels, decoding, scan.band
         )
-        levels = _levels(differences, channels)
-        blocks[order[places]], levels[places] = new[inside], new[inside, 0]
+        blocks[order[places]] = new[inside]
+        _set_levels(differences[: recoded[-1] + 1], channels, places, new[inside, 0])
         stretches[index], frequencies = huffman.encode(
-            blocks, order, channels, _differences(levels, channels), encoding, scan.band, old
+            blocks, order, channels, differences, encoding, scan.band, old
         )
         if frequencies[encoding == 0].any():
             return None
@@ -174,6 +175,15 @@ def _write_all(blocks: NDArray, frame: Frame) -> Iterator[bytes]:
         ]
         yield pack(markers.SCAN, bytes([len(members), *names, band.first, band.last, 0]))
         yield huffman.encode(*coding, huffman.encoding_tables(tables), band)[0]
+
+
+def _set_levels(differences: NDArray, channels: NDArray, places: NDArray, new: NDArray) -> None:
+    """Change `differences` so that the DC at `places` is `new`, and no other moves."""
+    first, end = places[0], len(differences)
+    earlier = np.bincount(channels[:first], differences[:first], minlength=4).astype(int)
+    levels = _levels(differences[first:], channels[first:end])
+    levels[places - first] = new - earlier[channels[places]]
+    differences[first:] = _differences(levels, channels[first:end])
 
 
 def _levels(differences: NDArray, channels: NDArray) -> NDArray:
