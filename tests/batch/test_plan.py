@@ -22,7 +22,7 @@ def contents():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
-def test_the_masks_of_detect_go_back_in_even_when_empty(save):
+def test_the_masks_of_detect_go_back_in_even_when_empty(save, over_eyes):
     save("in/a.png")
     save("in/a.jpg", "clean")
     assert [record.status for record in detect_many("in", "in/masks")] == ["clean", "occluded"]
@@ -33,7 +33,7 @@ def test_the_masks_of_detect_go_back_in_even_when_empty(save):
     changed = (np.asarray(Image.open("out/a.png")) != np.asarray(Image.open("in/a.png"))).any(2)
     automatic = facemend.restore("in/a.png")
     assert np.array_equal(np.asarray(Image.open("in/masks/a.png.png")) > 0, automatic.changed)
-    assert changed[automatic.mask].all()
+    assert changed[over_eyes].all()
     assert not changed[~automatic.changed].any()
 
 
@@ -132,10 +132,10 @@ def test_a_repeated_warning_is_counted(save, caplog, monkeypatch):
     monkeypatch.setattr("facemend.result.write_photo", write_and_warn)
     for number in range(5):
         save(f"in/{number}.png", "faceless")
-    list(restore_many("in", "out"))
+    list(restore_many("in", "out", variants=1))
     assert caplog.messages == [
-        *(f"{Path('out', str(number))}.png lacks a thumbnail" for number in range(3)),
-        "likewise for 2 more: the file lacks a thumbnail",
+        *(f"{Path('out', name)}.png lacks a thumbnail" for name in ("0", "0.variant1", "1")),
+        "likewise for 7 more: the file lacks a thumbnail",
     ]
 
 
@@ -145,7 +145,8 @@ def test_odd_names_and_files_fail_alone(save):
     save(long := "b" * 250 + ".png", "faceless")  # its comparison's name is too long
     os.mkfifo("pipe.png")
     inputs = ["x" * 300 + ".png", "nul\0.png", "pipe.png", long, "a.png"]
-    errors = {each.input: each.error for each in restore_many(inputs, "out", compare=True)}
+    batch = restore_many(inputs, "out", compare=True, table="t.csv", resume=True)
+    errors = {each.input: each.error for each in batch}
     causes = ["too long", "null", "pipe or a device", "too long"]
     assert [cause in errors[name] for name, cause in zip(inputs, causes)] == [True] * 4
     assert sorted(path.name for path in Path("out").glob("*.p*")) == ["a.png", "a.png.compare.jpg"]
@@ -157,6 +158,6 @@ def test_all_that_comes_of_a_private_photo_is_private(save):
     Path("in/a.png").chmod(0o600)
     extras = {"variants": 1, "compare": True, "uncertainty": True, "crops": "out/crops"}
     list(restore_many("in", "out", **extras))
-    list(detect_many("in", "out/masks"))
+    list(detect_many("in", "out/masks", table="out/t.csv", report="out/r.jsonl"))
     modes = [stat.S_IMODE(p.stat().st_mode) for p in Path("out").rglob("*") if p.is_file()]
-    assert modes == [0o600] * 8  # with the two journals
+    assert modes == [0o600] * 10  # with the two journals

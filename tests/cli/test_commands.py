@@ -183,6 +183,10 @@ def test_a_video_is_restored(run, censored):
         writer.mux(stream.encode())
     status, out, _ = run("restore clip.mp4 -o out.mp4 --report -")
     assert (status, json.loads(out)["frames"]) == (0, {"total": 4, "restored": 4})
+    kinds = json.loads(out)["removed"]
+    status, out, err = run("restore clip.mp4 -o left.mp4 --remove spectacles --report -")
+    assert json.loads(out)["left"] == kinds != []
+    assert "0 of 4 frames restored\nfound and left: " in err
     with av.open("out.mp4") as reader:
         fills = [frame.to_ndarray(format="rgb24")[BAR].mean() for frame in reader.decode()]
     assert len(fills) == 4

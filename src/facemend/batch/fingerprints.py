@@ -4,8 +4,9 @@ import dataclasses
 import hashlib
 import pickle
 from collections.abc import Iterator, Mapping
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from facemend.errors import PhotoError
 from facemend.files.regular import open_regular
@@ -24,8 +25,8 @@ class Fingerprint(NamedTuple):
         """A `temporary` file is yet to be renamed, which will alter its time of change."""
         with open_regular(path, error=PhotoError) as file:
             stamps = _stamps(path)
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]  # type: ignore[arg-type]
-        return cls(digest, stamps[0 if temporary else 1])
+            digest = hashlib.file_digest(cast(BufferedReader, file), "sha256")
+        return cls(digest.hexdigest()[:_DIGITS], stamps[0 if temporary else 1])
 
     def matches(self, path: Path) -> bool:
         try:

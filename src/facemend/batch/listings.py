@@ -17,6 +17,7 @@ from facemend.batch.records import Record
 from facemend.detection.kinds import KINDS
 from facemend.errors import FacemendError
 from facemend.files.atomic import write_atomically
+from facemend.files.guard import most_private
 
 _BOX = ("x", "y", "width", "height")
 COLUMNS = (
@@ -48,7 +49,8 @@ class Listing(ABC):
 
     def start(self, sources: Sequence[Path], *, overwrite: bool, resume: bool) -> None:
         """Begin anew. A resumed run lists `sources` again, and keeps the lines of other files."""
-        with write_atomically(self.path, overwrite=overwrite or resume) as file:
+        private = most_private(sources)
+        with write_atomically(self.path, overwrite=overwrite or resume, private_as=private) as file:
             file.write(_encode(self._header(sources)))
             if resume and self.path.exists():
                 self._carry_over(file, _recogniser(sources))

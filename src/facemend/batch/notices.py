@@ -2,12 +2,11 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from facemend.batch.jobs import Job
-from facemend.batch.records import Outcome
+from facemend.batch.records import Record
 from facemend.errors import printable
 from facemend.files.formats import is_video
 
@@ -28,13 +27,13 @@ def warn_not_taken(paths: list[Path]) -> None:
 
 
 @contextmanager
-def holding_warnings(job: Job) -> Iterator[list[str]]:
-    """In a worker, collect the warnings about this job's files in place of logging them."""
+def holding_warnings(paths: Sequence[Path]) -> Iterator[list[str]]:
+    """In a worker, collect the warnings about these files in place of logging them."""
     held: list[str] = []
 
     def passes(record: logging.LogRecord) -> bool:
         message = record.getMessage()
-        if is_ours := _without_names(message, job) != message:
+        if is_ours := _without_names(message, paths) != message:
             held.append(message)
         return not is_ours
 
@@ -51,9 +50,9 @@ class Relay:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
 
-    def warn(self, outcome: Outcome) -> None:
-        for message in outcome.warnings:
-            kind = _without_names(message, outcome.job)
+    def warn(self, record: Record, warnings: list[str]) -> None:
+        for message in warnings:
+            kind = _without_names(message, [record.input, *record.outputs])
             self._counts[kind] += 1
             if self._counts[kind] <= _MOST_REPEATS:
                 _log.warning("%s", message)
@@ -64,7 +63,7 @@ class Relay:
                 _log.warning("likewise for %d more: %s", count - _MOST_REPEATS, kind)
 
 
-def _without_names(message: str, job: Job) -> str:
-    for path in filter(None, (job.output, job.source)):
-        message = message.replace(printable(str(path)), "the file")
+def _without_names(message: str, paths: Sequence[str | Path]) -> str:
+    for name in sorted(map(str, paths), key=len, reverse=True):  # one may be part of another
+        message = message.replace(printable(name), "the file")
     return message

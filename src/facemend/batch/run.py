@@ -81,7 +81,7 @@ class Batch(Iterator[Record]):
                     outcome.discard()
                 self._list(record)
                 if not record.error:
-                    relay.warn(outcome)
+                    relay.warn(record, outcome.warnings)
                 yield record
 
     def _begin_listings(self) -> None:

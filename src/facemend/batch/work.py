@@ -35,7 +35,8 @@ def run_job(job: Job, task: Task, on_frame: Callable[[int, int], None] | None = 
     options = _load_options(task)
     started = time.perf_counter()
     try:
-        with staging(job.tag) as staged, holding_warnings(job) as warnings:
+        paths = [job.source, *task.outputs(job).values()]
+        with staging(job.tag) as staged, holding_warnings(paths) as warnings:
             companions = task.companions(job)
             inputs = [Fingerprint.of(path) for path in (job.source, *companions.values())]
             if is_video(job.source):
@@ -171,10 +172,12 @@ def _run_video(
         raise OptionError(
             f"{job.source} is a video: leave out --variants, --uncertainty, --compare and --crops"
         )
-    counts = restore_video(job.source, job.output, overwrite=True, on_frame=on_frame, **options)
+    video = restore_video(job.source, job.output, overwrite=True, on_frame=on_frame, **options)
     return Record(
         str(job.source),
-        "restored" if counts.restored else "clean",
-        frames={"total": counts.total, "restored": counts.restored},
-        dropped=list(counts.dropped),
+        "restored" if video.restored else "clean",
+        frames={"total": video.total, "restored": video.restored},
+        removed=sorted(video.removed, key=KINDS.index),
+        left=sorted(video.left, key=KINDS.index),
+        dropped=list(video.dropped),
     )

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -18,7 +18,7 @@ _STANDARD_OUTPUT = Path("-")
 _INTERRUPTED = 130  # the shell's code for Ctrl-C
 
 
-def listing_files(report: Path | None, table: Path | None) -> dict[str, Path]:
+def listing_files(report: Path | None, table: Path | None) -> dict[str, Any]:
     """The keywords for those of the two that go to a file."""
     if report == table == _STANDARD_OUTPUT:
         raise OptionError("--report and --table cannot both be printed: give one a file's name")

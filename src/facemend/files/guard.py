@@ -51,6 +51,6 @@ def most_private(paths: Iterable[Path]) -> os.stat_result | None:
     """The `private_as` of an output that shows something of all these files."""
     statuses = []
     for path in paths:
-        with suppress(OSError):  # it was not read either
+        with suppress(OSError, ValueError):  # it was not read either
             statuses.append(path.stat())
     return min(statuses, key=lambda s: (s.st_mode & S_IROTH, s.st_mode & S_IRGRP), default=None)
