@@ -33,7 +33,7 @@ def test_the_masks_of_detect_go_back_in_even_when_empty(save, over_eyes):
     changed = (np.asarray(Image.open("out/a.png")) != np.asarray(Image.open("in/a.png"))).any(2)
     automatic = facemend.restore("in/a.png")
     assert np.array_equal(np.asarray(Image.open("in/masks/a.png.png")) > 0, automatic.changed)
-    assert changed[over_eyes].all()
+    assert changed[over_eyes].mean() > 0.99  # a new pupil may be as black as the bar
     assert not changed[~automatic.changed].any()
 
 
