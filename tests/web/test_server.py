@@ -11,13 +11,18 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import facemend
 from facemend import errors
 from facemend.cli import app
+from facemend.files.photos import read_photo
 from facemend.web import server as serving
 from facemend.web import store, wording
+from facemend.web.editor import Editor
+from facemend.web.edits import Edit
 
 EDIT = {
     "method": "fusion",
@@ -41,11 +46,12 @@ def ask(port, method, path, body=None, **headers):
 
 
 def test_the_command_calls_nobody_writes_nothing_and_stops_cleanly(pair, tmp_path):
-    command = [sys.executable, Path(__file__).with_name("guarded.py"), "serve"]
-    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    command = [sys.executable, Path(__file__).with_name("guarded.py"), "serve", "--open"]
+    environment = os.environ | {"TMPDIR": str(tmp_path), "BROWSER": "echo opened %s"}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             port = int(re.search(r"http://127.0.0.1:(\d+)/", process.stdout.readline())[1])
+            assert process.stdout.readline() == f"opened http://127.0.0.1:{port}/\n"
             assert ask(port, "PUT", "/photos/a?name=a.png", pair.path.read_bytes()).status == 200
             assert ask(port, "POST", "/photos/a/photo", [EDIT, EDIT]).body.startswith(b"\x89PNG")
             assert [path for path in tmp_path.rglob("*") if path.stat().st_size] == []
@@ -120,6 +126,17 @@ def test_a_bad_request_is_refused_in_words(server, pair, path, question, status)
     answer = ask(server.port, "POST", f"/photos/b/{path}", question)
     assert answer.status == status
     assert ("problem" in json.loads(answer.body)) == (status != 200)
+
+
+def test_a_model_of_aligned_crops_takes_strokes_and_references(crop_model, lfw_crops):
+    crop, reference = (Editor("crop", read_photo(lfw_crops[n]), crop_model) for n in (90, 91))
+    edit = Edit.parse(EDIT | {"strokes": [DOT | {"points": [[11, 8]], "width": 4}]})
+    outcome = crop.outcome(0, edit, [reference])
+    mask = crop.mask([outcome.patch])
+    assert mask[8, 11]
+    expected = facemend.restore(crop.photo, mask=mask, model=crop_model, references=[lfw_crops[91]])
+    assert np.abs(crop.image([outcome.patch]) - expected.image.astype(int)).max() <= 1
+    assert wording.note(edit, outcome, crop_model) == "Filled as you corrected it."
 
 
 def test_a_photo_that_nobody_uses_is_forgotten(server, pair, monkeypatch):

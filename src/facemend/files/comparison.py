@@ -22,7 +22,10 @@ def as_shown(pixels: NDArray, size: tuple[int, int]) -> NDArray[np.uint8]:
     """Pixels of any depth and channels as 8-bit RGB of `size` (width, height)."""
     white = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
     resizable = pixels.astype(np.float32) if white == 1 else pixels
-    small = np.atleast_3d(cv2.resize(resizable, size, interpolation=cv2.INTER_AREA) / white)
+    small = np.atleast_3d(cv2.resize(resizable, size, interpolation=cv2.INTER_AREA))
+    if white == 255 and small.shape[2] == 3:
+        return small
+    small = small / white
     if small.shape[2] in (2, 4):
         small = 1 + (small[..., :-1] - 1) * small[..., -1:]  # on white, as a viewer shows it
     return np.rint(np.broadcast_to(small.clip(0, 1), (*small.shape[:2], 3)) * 255).astype(np.uint8)

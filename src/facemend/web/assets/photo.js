@@ -174,6 +174,7 @@ export class Photo {
     }
     this.#filling = false;
     this.offline = null;
+    if (!this.#shown) this.hide(); // work that was under way may have sent something again
     this.onchange();
   }
 

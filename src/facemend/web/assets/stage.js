@@ -16,7 +16,7 @@ let drawing = null; // the stroke under way, and the face that it is for
 let detail = {}; // the sharper picture that lies over the overview, and what was last asked for
 
 /** A narrow screen shows one picture at a time. */
-const onShow = () => pictures.find((picture) => picture.clientWidth);
+const onShow = () => pictures.find((picture) => picture.getBoundingClientRect().width);
 
 const viewport = (picture = onShow()) => new Viewport(picture.getBoundingClientRect(), photo.bounds, photo.view);
 
