@@ -29,7 +29,7 @@ def advice(error: FacemendError, name: str) -> str:
                 "turned to the camera."
             )
         case MaskError():
-            return "The strokes cover nearly all of the photo. Erase some of them, or undo."
+            return "The strokes cover too much of the photo. Erase some of them, or undo."
         case LandmarkError():
             return "This model needs a landmark file for each photo: use facemend restore."
     return str(error)
