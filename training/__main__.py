@@ -59,7 +59,8 @@ class Run:
         elif stage == "donors":
             donors.save(bare, self.model, self.output / "donors.npz")
         elif stage == "refiner":
-            refiner.save(self._train(stage, refiner, self.holes, self.model, filled), path)
+            needs = self.holes, self.model, filled
+            refiner.save(self._train(stage, refiner, *needs), path, *needs)
         elif stage == "painter":
             sampler = painter.Sampler(filled, self.holes, self.model)
             painter.save(self._train(stage, painter, sampler), path, sampler)

@@ -177,11 +177,10 @@ def train(
     return loop.fit(network, losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon)
 
 
-def save(network: nn.Module, path: Path) -> None:
-    inputs = {
-        "planes": torch.zeros(1, SIDE, SIDE, 3),
-        "hidden": torch.zeros(1, SIDE, SIDE),
-        "expression": torch.zeros(1, refine.N_EXPRESSION),
-    }
-    export.write(network, inputs, path)
+def save(network: nn.Module, path: Path, holes: Holes, model: Model, portraits: list[Portrait]):
+    rng, names = np.random.default_rng(0), ("planes", "hidden", "expression")
+    samples = (sample(rng, holes, model, source_of(p)) for p in rng.choice(portraits, 64))
+    inputs = [{name: value[None] for name, value in zip(names, s)} for s in samples]
+    export.write(network, {name: torch.from_numpy(v) for name, v in inputs[0].items()}, path)
+    export.quantise(path, inputs, keep=("/luma", "/coarse", "/stem", "/whole"))
     export.halve(path)

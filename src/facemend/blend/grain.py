@@ -17,14 +17,18 @@ from facemend.geometry.filters import smooth
 from facemend.locate import scheme
 
 TILES_ACROSS, MIN_STEP = 26, 4  # half tiles across a face, and their least size in pixels
-REACH = 0.3  # in face sizes: how far from the hole tiles are taken
-FINENESS, MIN_SIGMA = 1 / 150, 1.0  # grain is what this blur removes, in face sizes and in pixels
+SAMPLES = 5  # rows of a half tile that tell what it is like
+REACH = 0.22  # in face sizes: how far from the hole tiles are taken
+# Grain is what this blur removes: in face sizes, and its limits in pixels.
+FINENESS, SIGMAS = 1 / 150, (1.0, 2.1)
 BLACK = 20.0  # grain grows with brightness, but black has some too
 # What a tile costs, beside its difference in log colour: for each face size that it is away, for
 # lying on the other side of the face's outline, for its own edges, and the spread of chance.
 DISTANCE_COST, CROSSING_COST, EDGE_COST, WHIM = 0.7, 0.5, 3.0, 0.05
 STREAK_COST = 0.6  # on the face, grain that runs one way is a wrinkle or a fringe
 MAX_UNLIKE = 0.45  # in log colour: from there a tile is too unlike to say what the grain would be
+NOISE_QUANTILE = 0.15  # tiles this smooth hold only the sensor's noise, which is everywhere
+MAX_ROUGHER = 1.25  # than the usual, on the face: a rough tile by itself would be a blemish
 OUTLIER = 3.0  # times a tile's mean grain: anything stronger is a mole or a crease
 _FEATURES = np.r_[17:22, 36:42], np.r_[22:27, 42:48], np.r_[30:36], np.r_[48:60]
 
@@ -43,14 +47,15 @@ class _Tiles:
 
     def means(self, values: NDArray) -> NDArray:
         rows, columns = (n + 1 for n in self.shape)
-        whole = values[: rows * self.step, : columns * self.step]
-        return _of_cells(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))
+        stride = max(n for n in range(1, self.step // SAMPLES + 2) if self.step % n == 0)
+        some = values[: rows * self.step : stride, : columns * self.step]
+        return _of_cells(cv2.resize(some, (columns, rows), interpolation=cv2.INTER_AREA))
 
     def textures(self, grain: NDArray, light: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """The grain's strength, how much of it runs one way (0 to 1), and the light's contrast."""
         cells = np.zeros((self.shape[0] + 1, self.shape[1] + 1, 6), np.float32)
         _sum_cells(grain, light, self.step, cells)
-        strength, total, squares, xx, yy, xy = _of_cells(cells).T / self.step**2
+        strength, total, squares, xx, yy, xy = _of_cells(cells).T
         streaks = np.hypot(xx - yy, 2 * xy) / (xx + yy + 1e-9)
         return strength, streaks, np.sqrt((squares / total**2 - 1).clip(0))
 
@@ -71,7 +76,7 @@ def _of_cells(cells: NDArray) -> NDArray:
 def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> None:
     """Add to `colours`, which cover the fill's box, a `share` of the grain that they lack."""
     size = float(np.ptp(face.shape.landmarks, axis=0).mean())
-    step = max(round(size / TILES_ACROSS), MIN_STEP)
+    step = max(2 * round(size / TILES_ACROSS / 2), MIN_STEP)
     box = regions.grown(fill.box, REACH * size, face.rgb.shape)
     rgb, points = face.filled(fill.box, colours, box), face.shape.landmarks - regions.corner(box)
     tiles = _Tiles(step, (rgb.shape[0] // step - 1, rgb.shape[1] // step - 1))
@@ -84,7 +89,7 @@ def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> N
         return
 
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(BLACK)
-    light = np.ascontiguousarray(smooth(grey, max(FINENESS * size, MIN_SIGMA)))
+    light = np.ascontiguousarray(smooth(grey, float(np.clip(FINENESS * size, *SIGMAS))))
     grain = cv2.divide(grey - light, light)
     (strength, streaks, edges), corners = tiles.textures(grain, light), tiles.corners
     on_face = tiles.within(points).ravel()
@@ -93,9 +98,12 @@ def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> N
     penalties = EDGE_COST * edges + STREAK_COST * streaks * on_face
     picks = sources[_match(traits[targets], traits[sources], penalties[sources])]
 
-    lack = np.sqrt((1 - (strength[targets] / (strength[picks] + 1e-6)) ** 2).clip(0))
     unlike = np.linalg.norm(colour[targets] - colour[picks], axis=1) + edges[picks]
-    gains = share * lack * (2 - 2 * unlike / MAX_UNLIKE).clip(0, 1)
+    noise, usual = np.quantile(strength[sources], NOISE_QUANTILE), np.median(strength[picks])
+    wanted = np.minimum(strength[picks], np.where(on_face[targets], MAX_ROUGHER * usual, np.inf))
+    wanted = np.maximum(wanted * (2 - 2 * unlike / MAX_UNLIKE).clip(0, 1), noise)
+    gains = share * np.sqrt((wanted**2 - strength[targets] ** 2).clip(0)) / (strength[picks] + 1e-6)
+    gains = gains.clip(0, 1).astype(np.float32)
     window = np.sin(np.pi * (np.arange(2 * step, dtype=np.float32) + 0.5) / (2 * step))
     field = np.zeros_like(grey)
     _scatter(
@@ -130,18 +138,23 @@ def _match(targets: NDArray, sources: NDArray, penalties: NDArray) -> NDArray:
 
 @kernel
 def _sum_cells(grain: NDArray, light: NDArray, step: int, cells: NDArray) -> None:
-    for y in range(cells.shape[0] * step):
-        row, levels = grain[y], light[y]
-        above, below = grain[max(y - 1, 0)], grain[min(y + 1, len(grain) - 1)]
-        for column in range(cells.shape[1]):
-            strength = total = squares = xx = yy = xy = np.float32(0)
-            for x in range(column * step, (column + 1) * step):
-                dx, dy = row[min(x + 1, len(row) - 1)] - row[max(x - 1, 0)], below[x] - above[x]
-                strength, total = strength + abs(row[x]), total + levels[x]
-                squares += levels[x] * levels[x]
-                xx, yy, xy = xx + dx * dx, yy + dy * dy, xy + dx * dy
-            for n, value in enumerate((strength, total, squares, xx, yy, xy)):
-                cells[y // step, column, n] += value
+    """Means over each cell, from no more than about `SAMPLES` of its rows."""
+    stride = max(step // SAMPLES, 1)
+    weight = np.float32(1 / (step * len(range(0, step, stride))))
+    for cell_row in range(cells.shape[0]):
+        for y in range(cell_row * step, (cell_row + 1) * step, stride):
+            row, levels = grain[y], light[y]
+            above, below = grain[max(y - 1, 0)], grain[min(y + 1, len(grain) - 1)]
+            for column in range(cells.shape[1]):
+                strength = total = squares = xx = yy = xy = np.float32(0)
+                for x in range(column * step, (column + 1) * step):
+                    dx = row[min(x + 1, len(row) - 1)] - row[max(x - 1, 0)]
+                    dy = below[x] - above[x]
+                    strength, total = strength + abs(row[x]), total + levels[x]
+                    squares += levels[x] * levels[x]
+                    xx, yy, xy = xx + dx * dx, yy + dy * dy, xy + dx * dy
+                for n, value in enumerate((strength, total, squares, xx, yy, xy)):
+                    cells[cell_row, column, n] += weight * value
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection.hole import Hole
-from facemend.geometry import regions
+from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
 from facemend.locate.face import LocatedFace, Shape
 
@@ -42,6 +42,15 @@ class HiddenFace:
     def at(self, landmarks: NDArray) -> "HiddenFace":
         return replace(self, shape=replace(self.shape, landmarks=landmarks))
 
+    def halved(self) -> "HiddenFace":
+        rgb, to_half = affine.shrink(self.rgb, 0.5)
+        wanted, unknown = (
+            affine.shrink(regions.levels(mask), 0.5)[0] > 0
+            for mask in (self.hole.wanted, self.hole.unknown)
+        )
+        half = replace(self, rgb=rgb, hole=Hole(wanted, unknown, np.zeros_like(wanted)))
+        return half.at(affine.apply(to_half, self.shape.landmarks))
+
     def filled(self, box: Box, colours: NDArray, within: Box = (slice(0, None),) * 2) -> NDArray:
         """A copy of `rgb[within]` in which what is unknown in `box` has `colours` (float32)."""
         rgb, unknown = self.rgb[within].copy(), self.hole.unknown[box].view(np.uint8)
@@ -58,6 +67,15 @@ class Fill:
     rgb: NDArray  # float32, 0 to 255
     error: NDArray | None  # each pixel's expected absolute error, 0 to 1
     zoom: float  # picture pixels to the finest detail that `rgb` can hold
+
+    def doubled(self, shape: tuple) -> "Fill":
+        """From a face that was `halved` to the face itself, whose picture has `shape`."""
+        rows, columns = (
+            slice(2 * s.start, min(2 * s.stop + 1, n)) for s, n in zip(self.box, shape)
+        )
+        size = regions.shape_of((rows, columns))
+        error = None if self.error is None else affine.enlarge(self.error, 2, size)
+        return Fill((rows, columns), affine.enlarge(self.rgb, 2, size), error, 2 * self.zoom)
 
 
 class Filler(Protocol):

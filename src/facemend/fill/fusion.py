@@ -15,7 +15,7 @@ from facemend.fill.painter import painted
 from facemend.fill.recall import laid_over, recalled
 from facemend.fill.refine import refine
 from facemend.fill.shape import committed, steered_shape
-from facemend.fill.transplant import transplanted
+from facemend.fill.transplant import can_mirror, transplanted
 from facemend.frame.mesh import MeshFrame
 from facemend.frame.texture import Recover, Texture
 from facemend.locate import scheme
@@ -23,6 +23,7 @@ from facemend.model.model import Model
 
 # In frame pixels. Guessed landmarks are a little off, so a blurred eye is nearer the truth.
 HEDGE = 1.9
+MAX_FACE = 760  # pixels: half of a larger face still holds all that a donor has to give
 MARGIN = 0.05  # in face sizes: what a fill holds around its hole, for grafts to take the light from
 DETAIL_ERROR = 0.09  # the share by which committing to real detail raises the expected error
 
@@ -43,6 +44,11 @@ class FusionFiller:
         return guess if guess and rest.hole is face.hole else laid_over(face, rest, guess)
 
     def guess(self, face: HiddenFace) -> Fill:
+        own_sources = face.references or can_mirror(face)
+        if self.frame.size_of(face.shape.landmarks) > MAX_FACE and not own_sources:
+            half = face.halved()
+            if half.hole.wanted.any():
+                return self.guess(half).doubled(face.rgb.shape)
         face = face.at(steered_shape(self.frame, face))
         if not self.detail:
             return self.in_frame(face, self.hedged if face.shape.spread.any() else self.estimate)

@@ -19,6 +19,7 @@ from facemend.geometry.filters import smooth
 BLACK = 16.0  # added to both sides of a ratio of light, so that noise in the dark has no say
 FAINT_COLOUR = 4.0  # in grey levels: a source with less colour than this has none to give
 MAX_SATURATION = 1.3  # the most by which a source's colour is raised to ours
+EVEN_SKIN = 0.65  # how far the skin's colour is evened out
 GAINS = 0.55, 1.2  # by which a stranger's skin may be made smoother or rougher
 # In face sizes. Sharp photos measure up to this, by what their edges happen to be.
 SHARP = 1 / 200
@@ -109,10 +110,13 @@ def _swap(
             new = on_skin + feature * (on_feature - on_skin)
             old = complex(mine[y, x, 1], mine[y, x, 2])
             colour = old * min(new / own, one)  # brightening in a dark pixel's own hue would glow
+            # The painter's glints are pale, and would be stains once their brightness has gone.
+            even = complex(my_broad[y, x, 1], my_broad[y, x, 2])
+            colour += EVEN_SKIN * (one - feature) * (even - colour)
             if coloured:
                 usual = complex(their_broad[y, x, 1], their_broad[y, x, 2])
                 power = usual.real**2 + usual.imag**2 + 1e-6
-                tint = complex(my_broad[y, x, 1], my_broad[y, x, 2]) * usual.conjugate() / power
+                tint = even * usual.conjugate() / power
                 tint /= max(np.sqrt(tint.real**2 + tint.imag**2) / MAX_SATURATION, 1)
                 trust = feature * power / (power + FAINT_COLOUR**2)
                 colour += trust * (tint * complex(other[y, x, 1], other[y, x, 2]) - colour)

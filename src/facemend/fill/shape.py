@@ -14,10 +14,11 @@ from facemend.locate.pose import Pose
 
 # Variances, in frames squared: how far a visible and a guessed landmark are believed when a
 # reference is posed. The guesses err together, so they only hint at how the head is turned.
-SEEN_NOISE, GUESSED_NOISE = 1e-5, 0.1
+SEEN_NOISE, GUESSED_NOISE = 1e-5, 0.03
 # The RMS distance of two shapes, in frames, up to which a reference counts in full, and at all.
 LIKE_SHAPES = 0.04, 0.085
 GUESSED_WEIGHT = 0.01  # theirs in placing the reference
+PERSONAL = 0.85  # the share of a reference's shape that is the person's, and not that day's
 VARIETY = 0.7  # of a full draw, which now and then is a caricature
 # In face sizes: lips that are guessed closer than this are closed, and others part at least so far.
 CLOSED_GAP, OPEN_GAP = 0.04, 0.055
@@ -49,7 +50,7 @@ def posed(frame: Frame, shape: Shape, reference: Reference) -> NDArray:
     if len(theirs) == scheme.N_POINTS and not shape.visible[60:68].any():
         own = reference.landmarks[48:68]  # an unseen mouth keeps its expression: teeth cannot bend
         theirs[48:68] = affine.apply(affine.fit_similarity(own, theirs[48:68]), own)
-    trust = likeness(frame, shape.landmarks, reference) * reference.visible[:, None]
+    trust = PERSONAL * likeness(frame, shape.landmarks, reference) * reference.visible[:, None]
     return affine.apply(affine.invert(to_mean), ours + trust * (theirs - ours))
 
 

@@ -20,13 +20,19 @@ MIN_DONOR_FACE = 228  # pixels; on a smaller face the painter alone is as sharp
 MIN_MIRRORED = 4  # hidden landmarks whose twins are in view: with fewer there is nothing to mirror
 
 
+def can_mirror(face: HiddenFace) -> bool:
+    seen = face.shape.visible
+    ours = len(seen) == scheme.N_POINTS
+    return ours and (~seen & seen[scheme.MIRROR])[17:70].sum() >= MIN_MIRRORED
+
+
 def transplanted(
     frame: MeshFrame, face: HiddenFace, fill: Fill, painted: Reference, share: float
 ) -> Fill:
     """`fill` with a `share` of the detail of the sources that fit `painted`, all of the face."""
     landmarks, seen = face.shape.landmarks, face.shape.visible
     ours = len(landmarks) == scheme.N_POINTS
-    mirrored = ours and (~seen & seen[scheme.MIRROR])[17:70].sum() >= MIN_MIRRORED
+    mirrored = can_mirror(face)
     donors = Donors.bundled() if ours and frame.size_of(landmarks) >= MIN_DONOR_FACE else None
     if not (face.references or mirrored or donors):
         return fill
