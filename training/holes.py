@@ -14,9 +14,10 @@ from facemend.locate import scheme
 from facemend.locate.pose import BLANK, Pose
 from training.compositor import Compositor
 
-N_HOLES, SIDE, FACE = 3000, 192, 104.0
-MIN_AREA = 0.05  # in face sizes squared; a smaller hole teaches little for its cost
-MIN_INNER = 0.02  # the same, for its part on the features
+N_HOLES, SIDE, FACE = 1500, 192, 104.0
+# In face sizes squared, on the features. A smaller hole teaches less for its cost, and is kept
+# only by a chance in proportion.
+FULL_AREA = 0.3
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Holes:
             image = np.where(shot.inside[..., None], shot.image, np.uint8(BLANK))
             hole = facemend.detect(image, landmarks=shot.points, remove="all").changed
             inner = hole & regions.hull_mask(shot.points[17:68], hole.shape)
-            if hole.sum() > MIN_AREA * FACE**2 and inner.sum() > MIN_INNER * FACE**2:
+            if inner.sum() > rng.random() * FULL_AREA * FACE**2:
                 masks.append(np.packbits(hole, axis=1))
                 shapes.append(shot.points)
         return cls(np.array(masks), np.array(shapes))
