@@ -1,6 +1,6 @@
 """The painter's losses: frozen features against the truth, and a critic of those features.
 
-Nothing compares single pixels, which would reward blur.
+Nothing compares the brightness of single pixels, which would reward blur.
 """
 
 import torch
@@ -14,9 +14,10 @@ from training.backbones import ResNet
 
 FEATURE_WEIGHTS = "resnet18.tv_in1k"  # their gradients are less noisy than the later recipes'
 STRIDES = 2, 4, 8, 16
-# Weighted so that each level's gradient is about as strong: the deep ones are mostly noise.
-LEVELS = 5.0, 0.8, 0.4, 0.2
-TEXTURE, LIGHT, CRITIC = 1.0, 3.0, 1.0
+# The deep levels' gradients are far stronger, and mostly noise.
+LEVELS = 4.0, 0.8, 0.6, 0.45
+TEXTURE, LIGHT, COLOUR, CRITIC = 1.0, 3.0, 5.0, 0.6
+COLOUR_SHARE = 0.2
 CRITIC_FROM, CRITIC_RAMP = 0.045, 0.015  # shares of the run
 CRITIC_RATE = 1e-3
 
@@ -33,8 +34,10 @@ class Judge:
         self, picture: Tensor, truth: Tensor, hole: Tensor, progress: float
     ) -> dict[str, Tensor]:
         """The terms for a batch of pictures. The critic learns from it too."""
-        # Most of the features' noise is in colour, so that part of the gradient is halved.
-        picture.register_hook(lambda gradient: (gradient + gradient.mean(1, keepdim=True)) / 2)
+        # The features' gradient in colour is mostly noise, and the critic can be fooled by coloured
+        # spots. So colour is taught by its own error, and hardly by them.
+        error, picture = picture - truth, picture.clone()
+        picture.register_hook(lambda g: torch.lerp(g.mean(1, keepdim=True), g, COLOUR_SHARE))
         ours = self.features(picture)
         with torch.no_grad():
             true = self.features(truth)
@@ -43,11 +46,13 @@ class Judge:
         # Stubble cannot be put hair for hair, but its features' local means can be matched.
         means = [F.avg_pool2d(gap, 16 // stride).float() for gap, stride in zip(gaps, STRIDES[:2])]
         textures = sum((mean.square().mean(1, keepdim=True) + 1e-4).sqrt() for mean in means)
-        light = F.avg_pool2d(picture - truth, 8).abs().mean(1, keepdim=True)
+        light = F.avg_pool2d(error, 8).abs().mean(1, keepdim=True)
+        colour = (error - error.mean(1, keepdim=True)).abs().mean(1, keepdim=True)
         terms = {
             "features": sum(k * _Squares.apply(gap, w) for k, gap, w in zip(LEVELS, gaps, near)),
             "texture": TEXTURE * _mean(textures, near[3]),
             "light": LIGHT * _mean(light, near[2]),
+            "colour": COLOUR * _mean(colour, hole),
             "critic": torch.zeros(()),
         }
         if progress >= CRITIC_FROM:

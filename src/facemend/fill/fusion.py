@@ -14,7 +14,7 @@ from facemend.fill.in_frame import fill_in_frame
 from facemend.fill.painter import painted
 from facemend.fill.recall import laid_over, recalled
 from facemend.fill.refine import refine
-from facemend.fill.shape import committed, steered_shape
+from facemend.fill.shape import as_far_as_alike, committed, steered_shape
 from facemend.fill.transplant import can_mirror, transplanted
 from facemend.frame.mesh import MeshFrame
 from facemend.frame.texture import Recover, Texture
@@ -55,7 +55,9 @@ class FusionFiller:
         if len(face.shape.landmarks) != scheme.N_POINTS:  # which the painter cannot sketch
             fill = self.in_frame(face, self.patched)
             return transplanted(self.frame, face, fill, _whole(face, fill), self.detail)
-        face = face.at(committed(self.frame, face))
+        points = committed(self.frame, face)
+        references = tuple(as_far_as_alike(reference, points) for reference in face.references)
+        face = replace(face.at(points), references=references)
         canvas = Canvas.of(face)
         picture = painted(canvas, self.in_frame(canvas.face, self.estimate), self.detail)
         fill = canvas.to_picture(picture, face, MARGIN * self.frame.size_of(face.shape.landmarks))

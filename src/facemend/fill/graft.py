@@ -20,7 +20,7 @@ BLACK = 16.0  # added to both sides of a ratio of light, so that noise in the da
 FAINT_COLOUR = 4.0  # in grey levels: a source with less colour than this has none to give
 MAX_SATURATION = 1.3  # the most by which a source's colour is raised to ours
 EVEN_SKIN = 0.65  # how far the skin's colour is evened out
-GAINS = 0.55, 1.2  # by which a stranger's skin may be made smoother or rougher
+GAINS = 0.55, 1.2  # by which a source's skin may be made smoother or rougher
 # In face sizes. Sharp photos measure up to this, by what their edges happen to be.
 SHARP = 1 / 200
 MIN_BLUR = 0.45  # pixels; less does nothing
@@ -68,7 +68,7 @@ class Grafts:
             seen &= regions.hull_mask(placed, seen.shape)
             maps[..., 0] *= (2 * smooth(seen.astype(np.float32), FEATHER * size) - 1).clip(0) * seen
             theirs = _completed(theirs, seen, ours)
-        elif blur <= MIN_BLUR:
+        if blur <= MIN_BLUR:
             gain = np.clip(self.finish.roughness / source.finish.roughness, *GAINS)
         broad, near = (max(size * cut, 0.7 * self.zoom) for cut in source.kind.cuts)
         _swap(

@@ -21,6 +21,7 @@ from facemend.model.model import Model
 PERSONAL = 0.7
 # What is broader than this share of the frame is, by this much more, that photo's light.
 LIGHT, LIGHT_SHARE = 0.05, 0.8
+INNER, EDGE = 0.93, 0.012  # of the outline and of the frame: where a reference ends, how softly
 MAX_REFERENCES = 4  # each costs an estimate, and more add little
 # A full draw is right on average, but now and then a caricature, and its finer part ages a face.
 VARIETY, BROAD = 0.5, 0.025
@@ -63,7 +64,10 @@ def _error(
     frame, covered = warp.to_frame(reference.rgb, reference.hidden)
     theirs = texture.to_planes(frame)
     theirs /= model.frame.exposure(theirs, hidden | covered)
-    seen = (hidden & ~covered) * np.float32(likeness(model.frame, face.shape.landmarks, reference))
+    # Its hair, clothes and background are that day's.
+    inside = smooth(model.frame.outline(hidden.shape, INNER).astype(np.float32), EDGE * len(hidden))
+    alike = np.float32(likeness(model.frame, face.shape.landmarks, reference))
+    seen = (hidden & ~covered) * inside * alike
     error = (theirs - recover(theirs, hidden | covered, reference.landmarks).planes) * seen[
         ..., None
     ]

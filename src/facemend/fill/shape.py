@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from facemend.fill.filler import HiddenFace, Reference
 from facemend.frame.frame import Frame
-from facemend.geometry import affine
+from facemend.geometry import affine, regions
 from facemend.locate import scheme
 from facemend.locate.face import Shape
 from facemend.locate.pose import Pose
@@ -23,6 +23,7 @@ VARIETY = 0.7  # of a full draw, which now and then is a caricature
 # In face sizes: lips that are guessed closer than this are closed, and others part at least so far.
 CLOSED_GAP, OPEN_GAP = 0.04, 0.055
 SEEN_CLOSED_GAP = 0.022  # with some of the mouth in view, the guess is more than an average
+LIP_MARGIN = 0.45  # of the mouth: the skin around it moves too
 _UPPER_INNER, _LOWER_INNER = np.r_[61:64], np.r_[67:64:-1]
 # The middles of the lips' edges, and each one's share of the motion as the mouth opens.
 _LIPS = (_UPPER_INNER, -0.35), (np.r_[50:53], -0.2), (_LOWER_INNER, 0.65), (np.r_[58:55:-1], 0.5)
@@ -47,8 +48,10 @@ def posed(frame: Frame, shape: Shape, reference: Reference) -> NDArray:
     theirs, weights = reference.landmarks, np.where(shape.visible, 1, GUESSED_WEIGHT)
     theirs = affine.apply(affine.fit_similarity(theirs, ours, weights), theirs)
     theirs += space.denoise(ours - theirs + space.mean, _noise(shape, GUESSED_NOISE)) - space.mean
-    if len(theirs) == scheme.N_POINTS and not shape.visible[60:68].any():
-        own = reference.landmarks[48:68]  # an unseen mouth keeps its expression: teeth cannot bend
+    if len(theirs) == scheme.N_POINTS and shape.visible[scheme.MOUTH].any():
+        theirs[48:68] = ours[48:68]  # what is in view tells more of the expression
+    elif len(theirs) == scheme.N_POINTS:
+        own = reference.landmarks[48:68]  # it keeps its expression, as teeth cannot bend
         theirs[48:68] = affine.apply(affine.fit_similarity(own, theirs[48:68]), own)
     trust = PERSONAL * likeness(frame, shape.landmarks, reference) * reference.visible[:, None]
     return affine.apply(affine.invert(to_mean), ours + trust * (theirs - ours))
@@ -84,6 +87,21 @@ def _parted(points: NDArray, seen: NDArray, guessed: bool) -> NDArray:
     for lip, share in _LIPS:
         change[lip] = share * parting[:, None] * down
     return change * ~seen[:, None]
+
+
+def as_far_as_alike(reference: Reference, landmarks: NDArray) -> Reference:
+    """`reference`, with its mouth hidden if that is open and ours closed, or the other way."""
+    ours, theirs = (
+        np.linalg.norm(p[_LOWER_INNER] - p[_UPPER_INNER], axis=1).mean() / Pose.of(p).size
+        for p in (landmarks, reference.landmarks)
+    )
+    if abs(ours - theirs) < max(SEEN_CLOSED_GAP, max(ours, theirs) / 2):
+        return reference
+    lips = reference.landmarks[scheme.MOUTH]
+    mouth = regions.hull_mask(lips + LIP_MARGIN * (lips - lips.mean(0)), reference.rgb.shape)
+    return replace(
+        reference, hidden=mouth if reference.hidden is None else reference.hidden | mouth
+    )
 
 
 def committed(frame: Frame, face: HiddenFace) -> NDArray:
