@@ -24,7 +24,7 @@ def as_shown(pixels: NDArray, size: tuple[int, int]) -> NDArray[np.uint8]:
     resizable = pixels.astype(np.float32) if white == 1 else pixels
     small = np.atleast_3d(cv2.resize(resizable, size, interpolation=cv2.INTER_AREA))
     if white == 255 and small.shape[2] == 3:
-        return small
+        return small.astype(np.uint8, copy=False)
     small = small / white
     if small.shape[2] in (2, 4):
         small = 1 + (small[..., :-1] - 1) * small[..., -1:]  # on white, as a viewer shows it
