@@ -22,7 +22,7 @@ def as_shown(pixels: NDArray, size: tuple[int, int]) -> NDArray[np.uint8]:
     """Pixels of any depth and channels as 8-bit RGB of `size` (width, height)."""
     white = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
     resizable = pixels.astype(np.float32) if white == 1 else pixels
-    small = np.atleast_3d(cv2.resize(resizable, size, interpolation=cv2.INTER_AREA))
+    small: NDArray = np.atleast_3d(cv2.resize(resizable, size, interpolation=cv2.INTER_AREA))
     if white == 255 and small.shape[2] == 3:
         return small.astype(np.uint8, copy=False)
     small = small / white

@@ -103,7 +103,7 @@ def _donor_costs(
     costs += ROUGHNESS_WEIGHT * np.log(donors.finishes.roughness / finish.roughness) ** 2
     patches = patches_of(frame)[0]
     if finish.stubble < BEARDED:
-        costs[np.ix_([patch.bearded for patch in patches], donors.bearded)] = np.inf
+        costs[np.outer([patch.bearded for patch in patches], donors.bearded)] = np.inf
     if finish.roughness < WRINKLED:
         costs[:, donors.wrinkled] = np.inf
     costs += BLUR_WEIGHT * donors.finishes.blur

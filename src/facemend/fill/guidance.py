@@ -40,7 +40,7 @@ def steer(
             )
         )
         # Together the references' weights near 1, as their own accidents average out.
-        trust = PERSONAL / (1 + (sum(seen) - 1).clip(0) * PERSONAL)
+        trust = PERSONAL / (1 + np.maximum(sum(seen) - 1, 0) * PERSONAL)
         planes = planes + trust[..., None] * sum(errors)
     if face.seed is not None:
         draw = model.luma.draw(np.random.default_rng([face.seed, 1]))

@@ -55,7 +55,7 @@ def patches_of(frame: MeshFrame) -> tuple[tuple[Patch, ...], NDArray]:
     points = frame.mean_shape
     ours = len(points) == scheme.N_POINTS
     patches = PATCHES if ours else (Patch("face", np.arange(len(points))),)
-    pixels = (np.dstack(np.indices((THUMBNAIL,) * 2)[::-1]) + 0.5) / THUMBNAIL
+    pixels = (np.dstack(list(np.indices((THUMBNAIL,) * 2)[::-1])) + 0.5) / THUMBNAIL
     distances = np.linalg.norm(pixels - points[:, None, None], axis=3)
     nearness = np.exp(-np.array([distances[p.landmarks].min(0) for p in patches]) / OVERLAP)
     depth = regions.distance_to(~frame.outline(pixels.shape)) / THUMBNAIL

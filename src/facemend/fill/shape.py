@@ -112,8 +112,8 @@ def committed(frame: Frame, face: HiddenFace) -> NDArray:
     shape, seen = face.shape, face.shape.visible
     if not shape.spread.any():
         return shape.landmarks
-    shown = (r for r in face.references if likeness(frame, shape.landmarks, r) > 0.5)
-    guessed = not any(view.visible[60:68].any() for view in (shape, *shown))
+    shown = [r.visible for r in face.references if likeness(frame, shape.landmarks, r) > 0.5]
+    guessed = not any(visible[60:68].any() for visible in (seen, *shown))
     points = shape.landmarks + _parted(shape.landmarks, seen, guessed)
     if seen[68] != seen[69]:
         centres = np.array([points[eye].mean(0) for eye in (scheme.LEFT_EYE, scheme.RIGHT_EYE)])

@@ -52,7 +52,7 @@ def warped(
     pixels, to_small = affine.shrink(source.rgb, scale)
     theirs = frame.warp(affine.apply(to_small, source.landmarks), MESH_SIDE)
     where = frame.warp(landmarks, MESH_SIDE).from_picture(theirs, shape, SOFTNESS * size)
-    hidden = np.zeros(pixels.shape[:2], np.uint8)
+    hidden: NDArray = np.zeros(pixels.shape[:2], np.uint8)
     if source.hidden is not None:  # grown by the reach of the cubic filter
         hidden = cv2.dilate(affine.shrink(regions.levels(source.hidden), scale)[0], _SQUARE)
     seen = cv2.remap(hidden, where, None, cv2.INTER_NEAREST, borderValue=255) == 0
