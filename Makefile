@@ -1,6 +1,5 @@
 # Each target sets up what it needs in .venv. See docs/contributing.md.
 PYTHON ?= python3
-DATA ?= ../shared/faces
 BIN := .venv/bin
 LOWEST := build/lowest
 
@@ -19,7 +18,7 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/has-bench
-	$(BIN)/python -m benchmarks $(DATA)
+	$(BIN)/python -m benchmarks $(DATA) $(ARGS)
 
 check-install: .venv/has-demo
 	$(BIN)/python .ci/check_install.py $(ARGS)

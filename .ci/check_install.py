@@ -9,12 +9,15 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from skimage import data, io
+from skimage import data, img_as_ubyte, io, transform
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 MAX_WHEEL_BYTES = 40_000_000
 OFFLINE = ["unshare", "--map-root-user", "--net"]  # a Linux namespace with no interface up
-BAR = np.s_[88:114, 180:270]  # the astronaut's eyes
+NETWORKS = "scout", "finder", "landmarker", "refiner", "painter"
+WEIGHTS = "model.npz", "donors.npz", *(f"{name}.onnx" for name in NETWORKS)
+ZOOM = 3  # only a large face calls on the donors
+BAR = np.s_[88 * ZOOM : 114 * ZOOM, 180 * ZOOM : 270 * ZOOM]  # the astronaut's eyes
 MAX_FILL_ERROR = 50  # grey levels, on average; the bar itself is off by about 160
 
 
@@ -41,15 +44,14 @@ def run(*command: str | Path, cwd: Path | None = None) -> None:
 
 
 def check_wheel(wheel: Path) -> None:
-    source = CHECKOUT / "src"
-    weights = [path.relative_to(source) for path in source.glob("facemend/model/bundled/*")]
-    if not weights:
-        sys.exit("the checkout holds no weights")
-    assets = [path.relative_to(source) for path in source.glob("facemend/web/assets/*")]
+    # Named, so that one that was never committed is missed too.
+    weights = [f"facemend/model/bundled/{name}" for name in WEIGHTS]
+    page = {"index.html", *(path.name for path in CHECKOUT.glob("src/facemend/web/assets/*"))}
+    assets = [f"facemend/web/assets/{name}" for name in sorted(page)]
     licences = ["*.dist-info/licenses/LICENSE", "*.dist-info/licenses/CREDITS.md"]
     with zipfile.ZipFile(wheel) as archive:
         held = [PurePosixPath(name) for name in archive.namelist()]
-    for wanted in map(str, ["facemend/py.typed", *weights, *assets, *licences]):
+    for wanted in ["facemend/py.typed", *weights, *assets, *licences]:
         if not any(path.match(wanted) for path in held):
             sys.exit(f"{wheel.name} lacks {wanted}")
     size = wheel.stat().st_size
@@ -59,7 +61,7 @@ def check_wheel(wheel: Path) -> None:
 
 
 def check_restoring(facemend: Path, folder: Path) -> None:
-    clean = data.astronaut()
+    clean = img_as_ubyte(transform.rescale(data.astronaut(), ZOOM, channel_axis=2))
     barred = clean.copy()
     barred[BAR] = 0
     io.imsave(folder / "barred.png", barred)

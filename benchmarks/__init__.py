@@ -1,1 +1,1 @@
-"""Measurements of speed and quality. Each module runs as `python -m benchmarks.NAME DATA`."""
+"""Measurements. `python -m benchmarks` times facemend, and docs/measurements.md names the rest."""

@@ -1,7 +1,8 @@
 """Error and false alarms by skin tone, and with beards, clear spectacles and hard shadows.
 
 The faces are the people held out of training and the clean evaluation photos. Spectacles are
-model-labelled; the other groups are measured from the pixels.
+model-labelled; the other groups are measured from the pixels. A false alarm is a clean photo that
+the defaults would change. Drawn occluders are removed whether or not they hide a feature.
 """
 
 from collections import defaultdict
@@ -15,12 +16,15 @@ from skimage.color import rgb2lab
 
 import facemend
 from benchmarks import cases
+from benchmarks.markdown import print_table
 from facemend.geometry.regions import hull_mask
 from training import validation
 
 # The usual bounds on the individual typology angle, with its six classes joined in pairs.
 TONES = {"Light skin": 41, "Intermediate or tan skin": 10, "Brown or dark skin": -180}
 GROUPS = "All", *TONES, "Beard", "Clear spectacles", "Hard shadow"
+HEADINGS = "Group", "Faces", "False alarms", "Found", "IoU", "PSNR (dB)", "Error / brightness"
+FORMATS = ".1%", ".1%", ".2f", ".1f", ".1%"
 
 
 def _colour(lab: NDArray, corners: NDArray) -> NDArray:
@@ -47,10 +51,10 @@ def groups_of(photo: NDArray, points: NDArray) -> Iterator[str]:
         yield "Beard"
 
 
-def faces(data: Path) -> Iterator[tuple[NDArray, NDArray, list[str]]]:
+def faces(data: Path, every: int) -> Iterator[tuple[NDArray, NDArray, list[str]]]:
     labelled = [(p.path, p.eyewear == "likely") for p in validation.held_out(data)]
     labelled += [(path, False) for path in sorted((data / "eval" / "pasted").glob("*.jpg"))]
-    for path, spectacles in labelled:
+    for path, spectacles in labelled[::every]:
         photo, points = cases.read_face(path)
         photo, points = validation.shrunk(photo, points)
         yield photo, points, [*groups_of(photo, points), *["Clear spectacles"] * spectacles]
@@ -60,27 +64,21 @@ def _measure(coverer: validation.Coverer, photo: NDArray, points: NDArray, turn:
     rows = []
     for kind in validation.KINDS[turn % 2 :: 2]:
         case = coverer.cover(photo, points, kind)
-        result = facemend.restore(case.covered)
+        result = facemend.restore(case.covered, remove="all")
         face = hull_mask(points[:68], photo.shape)
         overlap = (result.mask & case.solid).sum() / (result.mask & face | case.solid).sum()
         miss = abs(result.image.astype(float) - photo)[case.solid].mean()
         psnr = cases.psnr(result.image, photo, case.solid)
         rows.append([bool(result.faces), overlap, psnr, miss / photo[face].mean()])
-    return [facemend.detect(photo).mask.any(), *np.mean(rows, axis=0)]
+    return [facemend.detect(photo).changed.any(), *np.mean(rows, axis=0)]
 
 
 if __name__ == "__main__":
-    data = cases.data_folder(__doc__)
-    coverer, table = validation.Coverer(data), defaultdict(list)
-    for turn, (photo, points, groups) in enumerate(faces(data)):
+    given = cases.arguments(__doc__, "the folder that holds train/ and eval/pasted")
+    coverer, table = validation.Coverer(given.data), defaultdict(list)
+    for turn, (photo, points, groups) in enumerate(faces(given.data, given.every)):
         row = _measure(coverer, photo, points, turn)
         for group in groups:
             table[group].append(row)
-    print("| Group | Faces | False alarms | Found | IoU | PSNR (dB) | Error / brightness |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    for group in GROUPS:
-        alarms, found, overlap, psnr, relative = np.mean(table[group], axis=0)
-        print(
-            f"| {group} | {len(table[group])} | {alarms:.1%} | {found:.1%} | {overlap:.2f} "
-            f"| {psnr:.1f} | {relative:.1%} |"
-        )
+    means = {group: np.mean(table[group], axis=0) for group in GROUPS if group in table}
+    print_table(HEADINGS, ([g, len(table[g]), *map(format, means[g], FORMATS)] for g in means))

@@ -1,12 +1,10 @@
-"""The patch MRF against GCO and the Ising cut against PyMaxflow: `python -m benchmarks.mrf DATA`.
+"""The patch MRF against GCO, and the Ising cut against PyMaxflow.
 
 Each side solves each problem once, in turn, and every problem has a new face and mask.
 """
 
-import argparse
 import multiprocessing
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -15,92 +13,83 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import gco_peer
-from facemend.files.landmarks import read_landmarks
+from benchmarks.cases import read_rgb
+from benchmarks.timing import Row, milliseconds, timed
+from benchmarks.workload import Workload
+from facemend.files.folders import find_photos
+from facemend.fill.donors import Donors
 from facemend.geometry import affine
 from facemend.mrf import expansion, ising, message_passing, patch_graph, patches
 from facemend.mrf.codebook import Codebook
 from facemend.subspace.pca import Subspace
+from training.validation import Case
 
-Row = tuple[str, str, float, float]
-
-N_LABELS, PATCH_SIZE, N_BEST = 1180, 3, 32  # the paper's training set and patches
-N_FILLS = 12
+SIDE, N_LABELS, PATCH_SIZE, N_BEST = 64, 1180, 3, 32  # the paper's crops, training set and patches
+COMBINED = np.s_[13:26, 9:55], np.s_[27:41, 23:41], np.s_[43:56, 18:46]  # eyes, nose and mouth
 GCO_SECONDS = 30  # GCO can hang or abort
 ISING_SIZES = (64, 256, 1024)
 # Eq. 12-13 in squared grey levels: hidden from 45 levels off the mean face, with edges as dear.
 HIDDEN_COST = EDGE_WEIGHT = 45.0**2
-EYE_CORNERS = [36, 45]
+EYE_CORNERS, EYE_PLACES = [36, 45], np.array([[0.22, 0.3], [0.78, 0.3]])
 
 
-def run(data: Path) -> list[Row]:
-    """Rows of work, peer, our median milliseconds and the peer's."""
-    return [*_patch_rows(data / "lab" / "orl64"), *_ising_rows(data / "eval" / "pasted")]
+def _aligned(rgb: NDArray, points: NDArray, side: int) -> NDArray:
+    matrix = affine.fit_similarity(points[EYE_CORNERS], side * EYE_PLACES)
+    return affine.resample(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), matrix, (side, side), 0)
 
 
-def _timed(function: Callable, *arguments: object, **options: object) -> tuple[float, NDArray]:
-    started = time.perf_counter()
-    result = function(*arguments, **options)
-    return 1000 * (time.perf_counter() - started), result
+def _crops(folder: Path | None, n_tested: int) -> tuple[NDArray, NDArray]:
+    """Grey faces to train and to test on: the folder's, or else the bundled donors."""
+    if folder:
+        train, test = (
+            np.array([cv2.cvtColor(read_rgb(path), cv2.COLOR_RGB2GRAY) for path in paths])
+            for paths in map(find_photos, (folder / "train", folder / "test"))
+        )
+        return train, np.random.default_rng(0).permutation(test)[:n_tested]
+    donors = Donors.bundled()
+    pictures = (donors.source(2 * index).picture for index in range(len(donors.files)))
+    faces = np.array([_aligned(picture.rgb, picture.landmarks, SIDE) for picture in pictures])
+    return faces[n_tested:], faces[:n_tested]
 
 
-def _read_grey(paths: list[Path]) -> list[NDArray]:
-    if not paths:
-        raise FileNotFoundError("DATA must hold lab/orl64 and eval/pasted")
-    return [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths]
-
-
-def _patch_problems(folder: Path) -> Iterator[tuple[NDArray, NDArray, Codebook]]:
+def _patch_problems(train: NDArray, test: NDArray) -> Iterator[tuple[NDArray, NDArray, Codebook]]:
     """Test faces under a shifted combined mask, first filled by PPCA as in the paper."""
-    faces = np.array(_read_grey(sorted(folder.glob("train/*.png"))))
-    shifted = [np.roll(side, dx, 2) for dx in (0, 1, -1) for side in (faces, faces[..., ::-1])]
+    shifted = [np.roll(side, dx, 2) for dx in (0, 1, -1, 2) for side in (train, train[..., ::-1])]
     codebook = Codebook.of_images(np.concatenate(shifted)[:N_LABELS])
-    subspace = Subspace.fit(faces, len(faces))
+    subspace = Subspace.fit(train, len(train))
     subspace = subspace.truncated(subspace.rank_for(0.999))
-    combined = _read_grey([folder / "masks" / "combined.png"])[0] > 0
-    rng = np.random.default_rng(0)
-    for face in rng.permutation(_read_grey(sorted(folder.glob("test/*.png"))))[:N_FILLS]:
+    combined, rng = np.zeros((SIDE, SIDE), bool), np.random.default_rng(0)
+    for part in COMBINED:
+        combined[part] = True
+    for face in test:
         hidden = np.roll(combined, rng.integers(-2, 3, 2), (0, 1))
         yield subspace.condition(np.float32(face), hidden), hidden, codebook
 
 
-def _patch_rows(folder: Path) -> list[Row]:
-    times, excess = [], []
+def patch_rows(work: Workload) -> Iterator[Row]:
+    times, excess, sizes = [], [], {"patch_size": PATCH_SIZE, "n_best": N_BEST}
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        for problem in _patch_problems(folder):
-            ours = [
-                _timed(patches.fill, *problem, patch_size=PATCH_SIZE, solver=name, n_best=N_BEST)[0]
-                for name in ("fast", "expansion")
-            ]
+        for problem in _patch_problems(*_crops(work.aligned, work.effort.n_problems)):
+            solvers = "fast", "expansion"
+            ours = [milliseconds(patches.fill, *problem, solver=name, **sizes) for name in solvers]
             # Our times include working out the node costs. GCO is handed them.
             graph = patch_graph.build(*problem, patch_size=PATCH_SIZE)
             seconds = pool.apply_async(gco_peer.time_expansion, [graph]).get(GCO_SECONDS)
             times.append([*ours, 1000 * seconds])
             fast = patch_graph.energy(graph, message_passing.solve(graph, N_BEST))
             excess.append(fast / patch_graph.energy(graph, expansion.solve(graph)) - 1)
-    fast_ms, expansion_ms, gco_ms = np.median(times[1:], 0).tolist()  # the first loads kernels
+    fast_ms, expansion_ms, gco_ms = zip(*times[1:])  # the first loads kernels
     energies = f"energy {np.mean(excess):+.1%} on expansion's, at worst {max(excess):+.1%}"
-    return [
-        (f"Patch MRF, fast solver ({energies})", "GCO", fast_ms, gco_ms),
-        ("Patch MRF, alpha-expansion", "GCO", expansion_ms, gco_ms),
-    ]
+    yield Row.of(f"Patch MRF, fast solver ({energies})", "GCO", zip(fast_ms, gco_ms))
+    yield Row.of("Patch MRF, alpha-expansion", "GCO", zip(expansion_ms, gco_ms))
 
 
-def _ising_problems(folder: Path, size: int) -> Iterator[NDArray]:
-    """Yun and Choi's node costs for large faces under pasted occluders, aligned by their eyes."""
-
-    def aligned(image: NDArray, photo: Path) -> NDArray:
-        corners = read_landmarks(photo.with_suffix(".pts"))[EYE_CORNERS]
-        matrix = affine.fit_similarity(corners, size * np.array([[0.22, 0.3], [0.78, 0.3]]))
-        return affine.resample(image, matrix, (size, size), 0).astype(np.float32)
-
-    photos = sorted([*folder.glob("large*.jpg"), *folder.glob("studio*.jpg")])
-    faces = {photo: aligned(image, photo) for photo, image in zip(photos, _read_grey(photos))}
-    mean_face = sum(faces.values()) / len(faces)
-    for path in sorted(folder.glob("large*.png")):
-        photo = path.with_suffix("").with_suffix(".jpg")
-        layer = aligned(cv2.imread(str(path), cv2.IMREAD_UNCHANGED), photo)
-        cover, alpha = cv2.cvtColor(layer, cv2.COLOR_BGRA2GRAY), layer[..., 3] / 255
-        yield HIDDEN_COST - (faces[photo] * (1 - alpha) + cover * alpha - mean_face) ** 2
+def _ising_problems(cases: Sequence[Case], side: int) -> Iterator[NDArray]:
+    """Yun and Choi's node costs for covered faces."""
+    clean = [_aligned(case.clean, case.points, side) for case in cases]
+    mean_face = np.mean(clean, axis=0, dtype=np.float32)
+    for case in cases:
+        yield HIDDEN_COST - (_aligned(case.covered, case.points, side) - mean_face) ** 2
 
 
 def _pymaxflow_cut(unary: NDArray, weight: float) -> NDArray:
@@ -113,20 +102,16 @@ def _pymaxflow_cut(unary: NDArray, weight: float) -> NDArray:
     return graph.get_grid_segments(nodes)
 
 
-def _ising_rows(folder: Path) -> Iterator[Row]:
-    for size in ISING_SIZES:
+def ising_rows(work: Workload) -> Iterator[Row]:
+    """Both cuts must have the same energy."""
+    cases = work.sets[-1].cases[: work.effort.n_problems]
+    ising.cut(np.ones((2, 2), np.float32), EDGE_WEIGHT, EDGE_WEIGHT)  # loads the kernel
+    for side in ISING_SIZES:
         times = []
-        for unary in _ising_problems(folder, size):
+        for unary in _ising_problems(cases, side):
             model = unary, EDGE_WEIGHT, EDGE_WEIGHT
-            our_ms, ours = _timed(ising.cut, *model)
-            peer_ms, theirs = _timed(_pymaxflow_cut, unary, EDGE_WEIGHT)
+            our_ms, ours = timed(ising.cut, *model)
+            peer_ms, theirs = timed(_pymaxflow_cut, unary, EDGE_WEIGHT)
             np.testing.assert_allclose(*(ising.energy(cut, *model) for cut in (ours, theirs)), 1e-6)
             times.append([our_ms, peer_ms])
-        yield f"Ising cut, {size} x {size}", "PyMaxflow", *np.median(times[1:], 0).tolist()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds lab/orl64 and eval/pasted")
-    for work, peer, our_ms, peer_ms in run(parser.parse_args().data):
-        print(f"{work}: {our_ms:.2f} ms, {peer} {peer_ms:.2f} ms, {peer_ms / our_ms:.1f}x")
+        yield Row.of(f"Ising cut, {side} x {side}", "PyMaxflow", times)

@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 import facemend
 from benchmarks import cases
+from benchmarks.markdown import print_table
 from training import validation
+
+HEADINGS = "People", "Cases", "Alone (dB)", "One reference (dB)", "Gain", "Cases that gain"
 
 
 def london_pairs(data: Path) -> Iterator[tuple[Path, Path]]:
@@ -29,13 +33,14 @@ def imm_pairs(data: Path) -> Iterator[tuple[Path, Path]]:
 
 def located(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """The photo at a usual size, with our own landmarks: IMM's follow another scheme."""
-    photo = cases.read_face(path)[0]
+    photo = cases.read_rgb(path)
     return validation.shrunk(photo, facemend.detect(photo).faces[0].landmarks)
 
 
-def covered_pairs(data: Path, pairs: Iterator[tuple[Path, Path]]) -> Iterator[tuple]:
+def covered_pairs(
+    coverer: validation.Coverer, pairs: Iterator[tuple[Path, Path]]
+) -> Iterator[tuple]:
     """Each first photo under each kind of occluder in turn, with its clean partner."""
-    coverer = validation.Coverer(data)
     for index, (first, second) in enumerate(pairs):
         face, partner = located(first), located(second)[0]
         for kind in validation.KINDS[index % 2 :: 2]:
@@ -43,20 +48,23 @@ def covered_pairs(data: Path, pairs: Iterator[tuple[Path, Path]]) -> Iterator[tu
 
 
 def _psnr(case: validation.Case, references: list) -> float:
-    result = facemend.restore(case.covered, mask=case.alpha > 0, references=references)
+    result = facemend.restore(
+        case.covered, mask=case.alpha > 0, select="largest", references=references
+    )
     return cases.psnr(result.image, case.clean, case.solid)
 
 
+def _row(name: str, pairs: Iterator[tuple]) -> list[object]:
+    alone, steered = np.transpose(
+        [(_psnr(case, []), _psnr(case, [other])) for case, other in pairs]
+    )
+    means, gains = (f"{alone.mean():.2f}", f"{steered.mean():.2f}"), steered - alone
+    return [name, len(gains), *means, f"{gains.mean():+.2f}", f"{(gains > 0).mean():.0%}"]
+
+
 if __name__ == "__main__":
-    data = cases.data_folder(__doc__)
-    print("| People | Cases | Alone (dB) | One reference (dB) | Gain | Cases that gain |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for name, pairs in (("London", london_pairs(data)), ("IMM", imm_pairs(data))):
-        scores = [
-            (_psnr(case, []), _psnr(case, [other])) for case, other in covered_pairs(data, pairs)
-        ]
-        alone, steered = np.transpose(scores)
-        print(
-            f"| {name} | {len(scores)} | {alone.mean():.2f} | {steered.mean():.2f} "
-            f"| {(steered - alone).mean():+.2f} | {(steered > alone).mean():.0%} |"
-        )
+    given = cases.arguments(__doc__, "the folder that holds train/ and lab/imm")
+    coverer = validation.Coverer(given.data)
+    people = {"London": london_pairs(given.data), "IMM": imm_pairs(given.data)}
+    some = {name: islice(pairs, 0, None, given.every) for name, pairs in people.items()}
+    print_table(HEADINGS, (_row(name, covered_pairs(coverer, some[name])) for name in some))

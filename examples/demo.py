@@ -1,47 +1,53 @@
-"""Hide parts of a sample photo, restore it, and write a before, mask and after picture."""
+"""Restore the covered faces of the README's picture, and write the picture again.
+
+The faces are generated ones (faker-js, CC0) that training never saw, and their occluders are drawn.
+The reference is the third portrait without its occluder, mirrored, tilted and relit. A real second
+photo differs more, and helps less.
+"""
 
 import sys
+from pathlib import Path
 
 import numpy as np
-import skimage.data
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 import facemend
 
-ZOOM = 2
-FACE = 130, 30, 320, 220  # of scikit-image's astronaut, Eileen Collins (NASA, public domain)
+PICTURE = Path(__file__).parents[1] / "docs" / "demo.jpg"
+FACE, PANEL, STRIP = 300, (448, 528), 48  # in pixels: a face's width, a photo, and its caption
+CAPTIONS = [
+    *["Before"] * 3,
+    "Reference: a mirrored, relit copy",
+    *["After"] * 3,
+    "After, with the reference",
+]
+N_COLUMNS = 4
 
 
-def sunglasses(draw: ImageDraw.ImageDraw) -> None:
-    draw.rounded_rectangle((108, 120, 178, 172), 22, (24, 28, 36), (120, 20, 30), 5)
-    draw.rounded_rectangle((198, 124, 268, 176), 22, (24, 28, 36), (120, 20, 30), 5)
-    draw.line((176, 136, 200, 138), (120, 20, 30), 7)
+def place(index: int) -> tuple[int, int, int, int]:
+    """A photo's left, top, right and bottom in the picture."""
+    row, column = divmod(index, N_COLUMNS)
+    left, top = column * PANEL[0], row * (STRIP + PANEL[1]) + STRIP
+    return left, top, left + PANEL[0], top + PANEL[1]
 
 
-def face_mask(draw: ImageDraw.ImageDraw) -> None:
-    outline = [(108, 180), (188, 168), (268, 186), (256, 254), (216, 292), (154, 290), (116, 246)]
-    draw.polygon(outline, (140, 190, 225), (235, 240, 245), 4)
-    for y in (208, 232, 256):
-        draw.line([(124, y - 6), (186, y + 2), (250, y - 2)], (112, 160, 200), 3)
-
-
-def scribble(draw: ImageDraw.ImageDraw) -> None:
-    points = [(120, 160), (240, 110), (130, 215), (258, 160), (150, 262), (246, 226)]
-    draw.line(points, (20, 170, 60), 11, "curve")
+def save(photos: list[np.ndarray], path: str | Path) -> None:
+    picture = Image.new("RGB", place(len(photos) - 1)[2:], "white")
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(26)
+    for index, photo in enumerate(photos):
+        left, top, *_ = place(index)
+        picture.paste(Image.fromarray(photo), (left, top))
+        draw.text((left + 8, top - 12), CAPTIONS[index], "black", font, "ls")
+    picture.save(path, quality=92, subsampling=0)
 
 
 def main(path: str = "demo.png") -> None:
-    portrait = Image.fromarray(skimage.data.astronaut()).crop(FACE)
-    portrait = portrait.resize((ZOOM * portrait.width,) * 2, Image.Resampling.LANCZOS)
-    rows = []
-    for hide in (sunglasses, face_mask, scribble):
-        before = portrait.copy()
-        hide(ImageDraw.Draw(before))
-        result = facemend.restore(before)
-        mask = np.repeat(result.mask[..., None] * np.uint8(255), 3, axis=2)
-        rows.append(np.hstack([before, mask, result.image]))
-    Image.fromarray(np.vstack(rows)).save(path)
-    print(f"wrote {path}: before, detected mask and after")
+    with Image.open(PICTURE) as picture:
+        *covered, reference = (np.array(picture.crop(place(i))) for i in range(N_COLUMNS))
+    restored = [facemend.restore(photo).image for photo in covered]
+    steered = facemend.restore(covered[-1], references=[reference]).image
+    save([*covered, reference, *restored, steered], path)
+    print(f"wrote {path}: the covered faces above, and the results below")
 
 
 if __name__ == "__main__":

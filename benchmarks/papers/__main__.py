@@ -23,4 +23,4 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder that holds train/, eval/ and lab/")
     arguments = parser.parse_args()
     use_one_thread()
-    print(EXPERIMENTS[arguments.name](arguments.data))
+    EXPERIMENTS[arguments.name](arguments.data)

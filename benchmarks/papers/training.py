@@ -1,9 +1,7 @@
 """The time and memory that `facemend.train` takes, each run in a process of its own."""
 
 import multiprocessing
-import resource
 import shutil
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,8 +10,9 @@ import numpy as np
 from PIL import Image
 
 import facemend
-from benchmarks.papers.markdown import markdown
+from benchmarks.markdown import print_table
 from benchmarks.papers.yun_choi import bent, paper_sized
+from benchmarks.timing import peak_bytes
 from facemend.files.folders import find_photos
 from facemend.files.landmarks import read_landmarks
 from facemend.files.photos import read_photo
@@ -27,26 +26,25 @@ def _measure(name: str, images: list, aligned: bool) -> list[str]:
     started, spent = time.perf_counter(), time.process_time()
     model = facemend.train(images, aligned=aligned)
     seconds, cpu = time.perf_counter() - started, time.process_time() - spent
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    peak = peak_bytes() / 1e9
     return [f"{len(model.fingerprints):,} {name}", f"{seconds:.1f}", f"{cpu:.1f}", f"{peak:.2f}"]
 
 
-def _table(*runs: tuple[str, list, bool]) -> str:
+def _table(*runs: tuple[str, list, bool]) -> None:
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        return markdown(HEADINGS, pool.starmap(_measure, runs, chunksize=1))
+        print_table(HEADINGS, pool.starmap(_measure, runs, chunksize=1))
 
 
-def usual(data: Path) -> str:
+def usual(data: Path) -> None:
     photos = find_photos(data / "train")
-    return _table(
+    _table(
         ("aligned crops of 64 x 64", paper_sized(data), True),
         ("photos with .pts files", photos[::10], False),
         ("photos with .pts files", photos, False),
     )
 
 
-def tenfold(data: Path) -> str:
+def tenfold(data: Path) -> None:
     """Every training photo, bent in ten ways."""
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
@@ -55,4 +53,4 @@ def tenfold(data: Path) -> str:
             for name in (Path(folder, f"{index}-{turn}.jpg") for turn in range(10)):
                 Image.fromarray(bent(photo, np.ptp(points[:, 0]), rng)).save(name, quality=90)
                 shutil.copy(path.with_suffix(".pts"), name.with_suffix(".pts"))
-        return _table(("photos with .pts files", find_photos(folder), False))
+        _table(("photos with .pts files", find_photos(folder), False))

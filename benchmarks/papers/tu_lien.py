@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import facemend
-from benchmarks.papers.markdown import markdown, spread
+from benchmarks.markdown import print_table, spread
 from facemend.evaluation.cases import TEXTURE_SIDE
 from facemend.evaluation.contenders import MeanFace, label
 from facemend.evaluation.regions import Features, region_mask
@@ -84,16 +84,16 @@ def _cells(errors: list) -> list[str]:
     return [spread(column, 1) for column in zip(*errors)]
 
 
-def table(data: Path) -> str:
+def table(data: Path) -> None:
     rows, method = [], facemend.TuLien()
     for name, trials in _trials(data).items():
         shapes = [list(trial.shape_errors(method)) for trial in trials]
         textures = [np.ravel(list(trial.texture_errors([method]))) for trial in trials]
         rows += [[f"Shape, {name}", *_cells(shapes)], [f"Texture, {name}", *_cells(textures)]]
-    return markdown(["Error", *REGIONS], sorted(rows))
+    print_table(["Error", *REGIONS], sorted(rows))
 
 
-def figure(data: Path) -> str:
+def figure(data: Path) -> None:
     """Texture error by method, with one basis of tu-lien's total rank among them."""
     whole = facemend.TuLien()
     methods = [whole, facemend.HwangLee()]
@@ -106,10 +106,10 @@ def figure(data: Path) -> str:
             [f"{name}, {label(method)}", *(f"{e:.1f}" for e in row), f"{row.mean():.2f}"]
             for method, row in zip(methods, errors)
         ]
-    return markdown(["Texture error", *REGIONS, "mean"], rows)
+    print_table(["Texture error", *REGIONS, "mean"], rows)
 
 
-def noise(data: Path) -> str:
+def noise(data: Path) -> None:
     """Shape error, over all regions, as the visible landmarks get worse."""
     methods = [facemend.TuLien(), facemend.TuLien(noise="modes", noise_scale=1)]
     methods += [facemend.TuLien(n_perturbations=0), facemend.HwangLee(), facemend.Park()]
@@ -119,4 +119,4 @@ def noise(data: Path) -> str:
         for method in methods:
             errors = (np.mean([list(t.shape_errors(method, j)) for t in some]) for j in jitters)
             rows.append([f"{name}, {label(method)}", *(f"{error:.2f}" for error in errors)])
-    return markdown(["Shape error at noise of", *(f"{j} px" for j in jitters)], rows)
+    print_table(["Shape error at noise of", *(f"{j} px" for j in jitters)], rows)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 import facemend
-from benchmarks.papers.markdown import markdown, spread
+from benchmarks.markdown import print_table, spread
 from facemend.evaluation import contenders
 from facemend.evaluation.cases import Case, Trial
 from facemend.evaluation.plot import time_against_area
@@ -24,7 +24,7 @@ AREAS, N_TIMED = range(100, 1600, 200), 5
 FIGURE = Path(__file__).parents[2] / "docs" / "time-against-area.svg"
 
 
-def table(data: Path) -> str:
+def table(data: Path) -> None:
     """Whole-image PSNR on the ORL faces."""
     folder = data / "lab" / "orl64"
     model = facemend.train(folder / "train", aligned=True)
@@ -37,7 +37,7 @@ def table(data: Path) -> str:
                 image = facemend.restore(truth * ~mask, mask=mask, method=method, model=model).image
                 psnr[method, name].append(cv2.PSNR(image, truth))
     rows = ([contenders.label(m), *(spread(psnr[m, name], 2) for name in MASKS)] for m in methods)
-    return markdown(["Method", *MASKS], rows)
+    print_table(["Method", *MASKS], rows)
 
 
 def bent(photo: np.ndarray, face_width: float, rng: np.random.Generator) -> np.ndarray:
@@ -57,7 +57,7 @@ def paper_sized(data: Path) -> list[np.ndarray]:
     return [bent(faces[index % len(faces)], 64, rng) for index in range(N_FACES)]
 
 
-def figure(data: Path) -> str:
+def figure(data: Path) -> None:
     """Milliseconds as the hole grows about a random place. It also draws `FIGURE`."""
     model = facemend.train(paper_sized(data), aligned=True)
     folder, rng = data / "lab" / "orl64" / "test", np.random.default_rng(0)
@@ -78,10 +78,10 @@ def figure(data: Path) -> str:
         return f"{np.median(times):.0f}"
 
     rows = ([name, *(median(name, area) for area in AREAS)] for name in entries)
-    return markdown(["Hidden pixels", *map(str, AREAS)], rows)
+    print_table(["Hidden pixels", *map(str, AREAS)], rows)
 
 
-def sunglasses(data: Path) -> str:
+def sunglasses(data: Path) -> None:
     """End to end on worn sunglasses, judged at points labelled covered or visible."""
     photos = [p for p in sorted(data.glob("eval/worn/*.jpg")) if not p.name.startswith("mask")]
     rows = []
@@ -95,4 +95,4 @@ def sunglasses(data: Path) -> str:
                 "missed" if not all(hit["covered"]) else "too much" if any(hit["visible"]) else ""
             )
         rows.append([contenders.label(method), *map(outcomes.count, ("", "too much", "missed"))])
-    return markdown([f"Of {len(photos)} photos", "right", "too much", "missed a part"], rows)
+    print_table([f"Of {len(photos)} photos", "right", "too much", "missed a part"], rows)
