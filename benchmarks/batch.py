@@ -16,7 +16,7 @@ from PIL import Image
 from benchmarks.markdown import print_table
 from benchmarks.timing import Row, milliseconds
 from benchmarks.workload import Workload
-from facemend.batch import restore_many
+from facemend import restore, restore_many
 from facemend.batch.workers import KEEP_MEMORY, count_cores
 
 FACEMEND = "-m", "facemend"
@@ -36,6 +36,7 @@ def _jpegs(photos: Sequence[NDArray], count: int) -> Iterator[Path]:
                 Image.fromarray(photos[number]).save(path, quality=QUALITY)
             else:
                 os.link(paths[number % len(photos)], path)
+        restore(paths[0]).save(Path(name, "first.jpg"))  # compiles what no timed run should
         yield Path(name)
 
 

@@ -14,13 +14,13 @@ from gco import GCO, cgco
 
 from facemend.mrf.patch_graph import NO_NODE, PatchGraph
 
-_UNITS = 100  # GCO's costs are integers
+_UNITS, _MAX_COST = 100, 9e6  # GCO's costs are integers, and it aborts on one of 10 million
 
 
 def time_expansion(graph: PatchGraph) -> float:
     """Seconds to convergence from each node's cheapest label, for labels that are uint8 images."""
     images, neighbours, seams = graph.codes.T.copy(), graph.neighbours, graph.seams
-    lengths = graph.lengths
+    lengths, units = graph.lengths, min(_UNITS, _MAX_COST / float(graph.costs.max()))
 
     @numba.cfunc("int32(int32, int32, int32, int32)", error_model="numpy")
     def edge_cost(node, other, label, other_label):
@@ -34,12 +34,12 @@ def time_expansion(graph: PatchGraph) -> float:
             at = seams[node, side, pixel]
             total += (np.int64(images[label, at]) - np.int64(images[other_label, at])) ** 2
         # Rounding up keeps the triangle inequality.
-        return math.ceil(_UNITS * math.sqrt(total / lengths[node, side]))
+        return math.ceil(units * math.sqrt(total / lengths[node, side]))
 
     started = time.perf_counter()
     peer = GCO()
     peer.create_general_graph(*graph.costs.shape)
-    peer.set_data_cost((_UNITS * graph.costs).astype(np.int32))
+    peer.set_data_cost((units * graph.costs).astype(np.int32))
     nodes, axes = np.nonzero(neighbours[:, 1::2] != NO_NODE)
     peer.set_all_neighbors(nodes, neighbours[nodes, 2 * axes + 1], np.ones(len(nodes), np.int32))
     # The wrapper's own setter would route every call through Python.

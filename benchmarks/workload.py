@@ -1,4 +1,7 @@
-"""The photos that one run times. Each kind is made when it is first needed."""
+"""The photos that one run times. Each kind is made when it is first needed.
+
+One photo of each kind is restored at once, to load and compile before any call is timed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ class Workload:
 
     @cached_property
     def sets(self) -> list[cases.Faces]:
-        """Smallest faces first. A restore of each loads what no timed call should."""
+        """The smallest faces first."""
         sets = cases.face_sets(self.folders, self.effort.n_faces)
         for faces in sets:
             facemend.restore(faces.cases[-1].covered)
@@ -31,4 +34,5 @@ class Workload:
         """The largest faces in 12-megapixel scenes, with their masks."""
         some = self.sets[-1].cases[: self.effort.n_scenes]
         made = [scenes.cluttered(case, seed) for seed, case in enumerate(some)]
+        facemend.restore(made[-1][0])
         return cases.to_fill("scenes", made, [photo for photo, _ in made])
