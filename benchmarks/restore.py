@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.restoration import inpaint_biharmonic
 
+from benchmarks.scenes import LOOKALIKES, cluttered
 from benchmarks.timing import Row, milliseconds
 from benchmarks.workload import Workload
 from facemend import detect, restore
@@ -37,8 +38,16 @@ def faces(work: Workload) -> Iterator[Row]:
 
 
 def scenes(work: Workload) -> Iterator[Row]:
-    pairs = ((milliseconds(restore, photo), _telea(photo, mask)) for photo, mask in work.scenes)
-    yield Row.of(f"Automatic restore, {SCENES}", TELEA, pairs)
+    some = work.sets[-1].cases[: 1 + work.effort.n_scenes // 3]
+    for name, photos in (
+        (f"Automatic restore, {SCENES}", work.scenes),
+        (
+            "The same, among cats and coins",
+            (cluttered(c, n, LOOKALIKES) for n, c in enumerate(some)),
+        ),
+    ):
+        pairs = ((milliseconds(restore, photo), _telea(photo, mask)) for photo, mask in photos)
+        yield Row.of(name, TELEA, pairs)
 
 
 def _with_options(photo: NDArray, reference: NDArray) -> dict[str, float]:

@@ -20,16 +20,19 @@ SIZE, FACE = (4000, 3000), 1000
 PANEL = 1600, 1900  # how much of the portrait is kept: the head and its occluder
 TILE = 500
 # All are CC0 or in the public domain, and come in scikit-image's wheel.
-CLUTTER = "coffee", "rocket", "chelsea", "coins", "brick", "grass", "gravel", "hubble_deep_field"
+CLUTTER = "coffee", "rocket", "brick", "grass", "gravel", "hubble_deep_field"
+LOOKALIKES = *CLUTTER, "chelsea", "coins"  # a cat, and coins with heads: a hard case
 GRAIN = 3.0  # levels: without a sensor's noise a JPEG is far smaller and quicker than a camera's
 
 
-def cluttered(case: Case, seed: int) -> tuple[NDArray, NDArray]:
+def cluttered(
+    case: Case, seed: int, pictures: tuple[str, ...] = CLUTTER
+) -> tuple[NDArray, NDArray]:
     """The covered face on a patchwork of photos, and its occluder's mask."""
     rng, (width, height) = np.random.default_rng(seed), SIZE
     photo, mask = np.empty((height, width, 3), np.uint8), np.zeros((height, width), bool)
     for top, left in product(range(0, height, TILE), range(0, width, TILE)):
-        photo[top : top + TILE, left : left + TILE] = _tile(rng)
+        photo[top : top + TILE, left : left + TILE] = _tile(_picture(rng.choice(pictures)), rng)
     left, top = rng.integers(np.subtract(SIZE, PANEL))
     panel = np.s_[top : top + PANEL[1], left : left + PANEL[0]]
     photo[panel] = framed(case.covered, case.points, FACE, PANEL)[0]
@@ -37,8 +40,7 @@ def cluttered(case: Case, seed: int) -> tuple[NDArray, NDArray]:
     return cv2.add(photo, _grain(), dtype=cv2.CV_8U), mask
 
 
-def _tile(rng: np.random.Generator) -> NDArray:
-    picture = _picture(rng.choice(CLUTTER))
+def _tile(picture: NDArray, rng: np.random.Generator) -> NDArray:
     side = int(min(picture.shape[:2]) * rng.uniform(0.6, 1))
     top, left = rng.integers(np.subtract(picture.shape[:2], side - 1))
     return cv2.resize(picture[top : top + side, left : left + side], (TILE, TILE))

@@ -23,7 +23,7 @@ class Effort:
 
 EFFORTS = {
     "trial": Effort(2, 1, 2, 1, 2, 1),  # shows only that everything runs
-    "short": Effort(36, 6, 8, 60, 100, 1),
+    "short": Effort(24, 6, 8, 40, 60, 1),
     "full": Effort(240, 12, 12, 120, 1000, 3),
 }
 

@@ -24,6 +24,12 @@ IMM_FEATURES = np.r_[16:24], np.r_[24:32], np.r_[34:46], np.r_[46:56]
 N_FOLDS = 4  # of IMM's 12 people
 
 
+def _recovery(method: Method, model: facemend.Model) -> texture.Recover:
+    """The method's work in the frame. Fusion adds its detail later, in the picture."""
+    filler = method.filler(model)
+    return filler.estimate if isinstance(method, facemend.Fusion) else filler.recover
+
+
 @dataclass(frozen=True)
 class Trial:
     """A face, and a model that has not seen the person."""
@@ -59,7 +65,7 @@ class Trial:
             hole = self.hole(region, model.mesh.shape * model.size[0] - 0.5, model.size)
             exposure = model.frame.exposure(planes, hole | beyond)
             seen = planes * ~hole[..., None] / exposure
-            fills = (m.filler(model).recover(seen, hole | beyond, points).planes for m in methods)
+            fills = (_recovery(m, model)(seen, hole | beyond, points).planes for m in methods)
             yield [abs(exposure * fill - planes)[hole, 0].mean() for fill in fills]
 
 
@@ -98,7 +104,7 @@ def figure(data: Path) -> None:
     whole = facemend.TuLien()
     methods = [whole, facemend.HwangLee()]
     methods += [facemend.HwangLee(rank=whole.rank + whole.detail_rank), facemend.Park()]
-    methods += [facemend.YunChoi(solver="fast"), facemend.Fusion(), MeanFace()]
+    methods += [facemend.YunChoi(solver="fast"), facemend.Fusion(detail=0), MeanFace()]
     rows = []
     for name, trials in _trials(data).items():
         errors = np.mean([list(trial.texture_errors(methods)) for trial in _some(trials)], 0).T
