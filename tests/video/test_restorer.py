@@ -1,6 +1,7 @@
 """Memory, identity and steadiness, on a face that moves a whole number of pixels in each frame."""
 
 import weakref
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ import facemend
 from facemend.detection.occlusion import Occlusion, surround
 from facemend.errors import AmbiguousReferenceError, OptionError
 from facemend.methods import Fusion
+from facemend.pipeline import Pipeline
 from facemend.video import memory, restorer
 from facemend.video.holding import HOLD_FRAMES
 from facemend.video.restorer import Restorer
@@ -198,6 +200,30 @@ def test_a_guess_follows_the_face_with_half_the_flicker(portrait, censored):
     separate = stilled([facemend.restore(frame).image for frame in frames])[:, *BAR]
     assert np.abs(np.diff(steady, axis=0)).mean() < np.abs(np.diff(separate, axis=0)).mean() / 2
     assert np.abs(steady - portrait[BAR]).mean() < 1.15 * np.abs(separate - portrait[BAR]).mean()
+
+
+def test_one_guess_serves_many_frames(portrait, monkeypatch):
+    guesses, mend = [], Pipeline.mend
+    monkeypatch.setattr(Pipeline, "mend", lambda *given: guesses.append(1) or mend(*given))
+    restored([covered(portrait, BAR)] * 8)
+    assert len(guesses) == 1
+    restored([covered(portrait, BAR)] * 4 + [covered(portrait, BAR, MOUTH)] * 4)
+    assert len(guesses) == 2  # the mouth is remembered
+
+
+def test_spectacles_that_stay_are_remembered_with_the_face(portrait):
+    class SeesSpectacles(SeesBlue):
+        def detector(self, model):
+            def detect(rgb, face):
+                found = SeesBlue().detector(model)(rgb, face)
+                green = rgb[found.box][..., 1] > rgb[found.box][..., 0] + np.int16(130)
+                return replace(found, kinds={**found.kinds, "spectacles": green})
+
+            return detect
+
+    wearing = cv2.rectangle(portrait.copy(), (97, 94), (120, 110), (20, 200, 20), 2)
+    image = restored([wearing] * 3 + [covered(wearing, LEFT_EYE)], method=SeesSpectacles())[-1]
+    assert error(image, wearing, LEFT_EYE) < error(image, portrait, LEFT_EYE) / 2
 
 
 def forgetful(missing):

@@ -18,13 +18,14 @@ from facemend.geometry.membrane import inpaint
 from facemend.geometry.regions import Box
 from facemend.video.view import BLACK, FACE, SIDE, View, grown
 
-N_STEPS = 3
+N_STEPS = 4
 N_BUMPS = 5  # along each side
 # How far each part of the warp is expected to move a pixel of the crop.
 SHIFT, STRETCH, TURN, BUMP = 2.0, 2.0, 3.0, 0.3
+ONE_FRAME = 0.022  # of that, but for a shift, a roll or a change of size: what one frame brings
 # Neighbouring pixels and landmarks err together, so this many count as one.
 PIXELS_AS_ONE, LANDMARKS_AS_ONE = 2.0, 16.0
-NOISE = 0.02  # of the log intensity: no two frames agree more closely
+NOISE = 0.03  # of the log intensity: no two frames agree more closely
 LIGHT_BLUR = 3.0  # in the crop: what is smoother than this is put down to the light
 DETAIL_BLUR = 1.5  # and people differ most in what is finer than this
 PATCH_BLUR = 2.0  # over which likeness is judged
@@ -101,6 +102,8 @@ class Alignment:
 
 def align(target: View, source: View) -> Alignment:
     prior, pull_of_landmarks = _landmark_terms(target, source)
+    if abs(target.number - source.number) == 1:
+        prior += _stiffness()
     motion = np.linalg.solve(prior, pull_of_landmarks)
     where = _warp(motion)
     shared = _shared(target, source, where) & target.head
@@ -113,7 +116,9 @@ def align(target: View, source: View) -> Alignment:
         moved = _pull(source.grey, where, cv2.INTER_CUBIC)
         change = target.grey - moved
         residual = (change - smooth(change)).take(index)
-        slopes = (cv2.Sobel(target.grey + moved, -1, *order, scale=1 / 16) for order in _AXES)
+        both = target.grey + moved
+        both -= smooth(both)
+        slopes = (cv2.Sobel(both, -1, *order, scale=1 / 16) for order in _AXES)
         jacobian = np.hstack([basis * slope.take(index)[:, None] for slope in slopes])
         weighted = jacobian.T * _confidence(residual)
         normal = weighted @ jacobian
@@ -143,6 +148,18 @@ def _basis(points: NDArray) -> NDArray:
 def _grid() -> tuple[NDArray, NDArray]:
     points = np.indices((SIDE, SIDE), np.float32)[::-1].reshape(2, -1).T
     return np.ascontiguousarray(points), _basis(points).astype(np.float32)
+
+
+@cache
+def _stiffness() -> NDArray:
+    """From one frame to the next a face is all but rigid, and any freedom would show as jitter."""
+    n_terms = _grid()[1].shape[1]
+    matrix = np.eye(2 * n_terms)
+    matrix[[0, n_terms], [0, n_terms]] = 0
+    # Across, the terms are 1, x, y and so on; then down. These pairs scale and roll the face.
+    for first, second, sign in ((1, n_terms + 2, 1), (2, n_terms + 1, -1)):
+        matrix[first, second] = matrix[second, first] = -sign
+    return matrix / ONE_FRAME**2
 
 
 def _warp(motion: NDArray) -> NDArray:

@@ -10,6 +10,7 @@ from facemend.video.view import View, grown
 
 N_PAST, N_SPARE = 16, 8  # views kept of the further past, and more between two thinnings
 N_CHOSEN = 3
+MIN_SHOWN = 0.1  # of a hole: less is the wavering rim of something that is worn
 MIN_GAIN = 0.02  # a further view must add this much, in logarithms, to how well a hole is shown
 MARGIN = 2  # in the crop, around what is hidden: its blurred edge and its shadow
 # The detector misses an occluder most often as it comes and goes, up to this many frames away.
@@ -116,6 +117,8 @@ class Memory:
             return []
         weights = _distances(view, [each.view for each in others]) ** -2.0
         offers = np.array([each.trusted[::_STEP, ::_STEP][sampled] for each in others])
+        if offers.mean(1).max() < MIN_SHOWN:
+            return []
         offers = offers * weights[:, None]
         sides = np.array([int(each.view.number > view.number) for each in others])
         best = np.zeros((2, offers.shape[1]))

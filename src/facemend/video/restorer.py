@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from facemend.pixels import as_rgb8, paint
 from facemend.plan import Plan, plan_holes
 from facemend.stages import Method
 from facemend.threads import serial_blas
-from facemend.video.filling import Filled, fill
+from facemend.video.filling import SteadyFill
 from facemend.video.passing import lasting_choice, with_missed
 from facemend.video.tracking import Track, TrackedFace, Tracker
 
@@ -64,7 +65,7 @@ class Restorer:
             references, self._pipeline.model.frame, [], "rgb"
         )
         self._largest: Track | None = None
-        self._filled: dict[Track, Filled] = {}
+        self._fills: dict[Track, SteadyFill] = {}
         self.removed: set[str] = set()
         self.left: set[str] = set()
 
@@ -118,16 +119,17 @@ class Restorer:
                 f"references show one person, and {len(plans)} faces are to be filled: "
                 'pass select="largest" or --select largest'
             )
-        last, self._filled, patches = self._filled, {}, []
-        for face, plan in reversed(plans):  # the largest is nearest, and comes last
-            patch, filled = fill(frame.rgb, face, plan, self._guess, last.get(face.track))
-            self._filled[face.track] = filled
-            patches.append(patch)
+        self._fills = {face.track: self._fills.get(face.track) or SteadyFill() for face, _ in plans}
+        mend = partial(self._mend, frame.rgb)
+        # The largest face is nearest, and comes last.
+        patches = [self._fills[face.track](face, plan, mend) for face, plan in reversed(plans)]
         for face in frame.faces:
             face.track.memory.forget(frame.number)
         return _painted(frame.pixels, patches)
 
-    def _guess(self, rgb: NDArray, plan: Plan) -> Patch:
+    def _mend(self, rgb: NDArray, plan: Plan, surroundings: NDArray) -> Patch:
+        rgb = rgb.copy()
+        rgb[plan.box] = surroundings
         (patch,) = self._pipeline.mend(rgb, [plan], self._references, self._seed)
         return patch
 

@@ -60,6 +60,12 @@ class View:
     def whole(self) -> Box:
         return slice(0, self.rgb.shape[0]), slice(0, self.rgb.shape[1])
 
+    def showing(self, box: Box, colours: NDArray) -> "View":
+        """This view with `colours` in `box` of its `rgb`. Its crop stays as it was seen."""
+        rgb = self.rgb.copy()
+        rgb[box] = np.rint(colours.clip(0, 255))
+        return replace(self, rgb=rgb)
+
     def without(self, hidden: NDArray) -> "View":
         """This view with more of its crop `hidden`."""
         return replace(self, clear=self.clear & ~grown(hidden, 1))
