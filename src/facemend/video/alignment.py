@@ -30,7 +30,7 @@ LIGHT_BLUR = 3.0  # in the crop: what is smoother than this is put down to the l
 DETAIL_BLUR = 1.5  # and people differ most in what is finer than this
 PATCH_BLUR = 2.0  # over which likeness is judged
 MIN_SHARED = 0.15  # of the head: less tells neither where a face is nor whose
-MIN_LIKENESS = 0.6  # below it the head has turned too far, or has faded into another's
+MIN_LIKENESS = 0.6  # below it the two views cannot be compared
 N_REWEIGHTINGS, LIGHT_NOISE = 3, 0.03  # of the robust fit of the light
 MAX_RELIGHT = 0.08  # in logarithms, off an even slope: more is a shadow, or an edge that moved
 

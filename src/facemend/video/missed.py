@@ -28,7 +28,10 @@ def look_for_missed(keyframe: Keyframe, memory: Memory) -> NDArray:
     if keyframe.calm >= CALM:
         return np.zeros_like(keyframe.going)
     if keyframe.missed is None:
-        keyframe.missed = missed = _skipped(keyframe, memory) | _find(keyframe, memory)
+        missed = _skipped(keyframe, memory) | _find(keyframe, memory)
+        # What only lines the edge of a known occluder is the wavering of that edge.
+        missed &= grown(missed & ~grown(keyframe.going, 2), 2)
+        keyframe.missed = missed
         keyframe.view = keyframe.view.without(missed)
         keyframe.trusted = keyframe.trusted & ~grown(missed, MARGIN + 1)
     return keyframe.missed

@@ -6,11 +6,12 @@ from numpy.typing import NDArray
 
 from facemend.geometry import regions
 from facemend.geometry.regions import Box
-from facemend.video.alignment import MIN_LIKENESS, Alignment, align
+from facemend.video.alignment import Alignment, align
 from facemend.video.memory import Keyframe, Memory
 from facemend.video.missed import look_for_missed
 from facemend.video.view import View, grown
 
+COPIED_LIKENESS = 0.75  # below it a guess is as near the truth, and the face may be another's
 FEATHER = 1.2  # in the crop: over how far one view gives way to another
 SAME_THING = 0.05  # in logarithms: a view that differs less from an occluder shows it too
 WORN = 0.3  # of the frames: what is found in more of them is no false alarm
@@ -26,7 +27,7 @@ def recall(view: View, memory: Memory, hole: NDArray, box: Box) -> tuple[NDArray
         alignment = align(view, keyframe.view)
         trusted = alignment.pull(regions.levels(keyframe.trusted)) > 127
         worn = trusted & hole & (memory.time_hidden() > WORN)
-        if alignment.likeness >= MIN_LIKENESS and not _shows_occluder(alignment, worn):
+        if alignment.likeness >= COPIED_LIKENESS and not _shows_occluder(alignment, worn):
             soft = cv2.GaussianBlur(trusted.astype(np.float32), (0, 0), FEATHER)
             layers.append((alignment, (2 * soft - 0.8).clip(0, 1), weight))
     if not layers:
