@@ -223,3 +223,17 @@ def test_a_notebook_shows_before_and_after(censored):
 
 def test_the_docstring_example_runs():
     assert doctest.testmod(api) == (0, 4)
+
+
+def test_a_result_is_never_saved_over_its_mask_or_reference(
+    portrait, censored, over_eyes, tmp_path
+):
+    mask, reference = tmp_path / "mask.png", tmp_path / "reference.png"
+    Image.fromarray(over_eyes).save(mask)
+    Image.fromarray(portrait).save(reference)
+    before = mask.read_bytes(), reference.read_bytes()
+    result = facemend.restore(censored, mask=mask, references={0: [str(reference)]})
+    for path in mask, reference:
+        with pytest.raises(OptionError, match="would replace"):
+            result.save(path, overwrite=True)
+    assert (mask.read_bytes(), reference.read_bytes()) == before

@@ -12,6 +12,7 @@ from facemend.channels import Channels, read_as_rgb, reordered
 from facemend.detection.kinds import removal
 from facemend.detection.occlusion import Occlusion, surround
 from facemend.errors import MaskWithoutFaceError, OptionError
+from facemend.files.guard import Guard
 from facemend.files.masks import read_mask, refuse_inverted
 from facemend.geometry import regions
 from facemend.geometry.membrane import inpaint
@@ -101,6 +102,7 @@ def restore(
         >>> facemend.restore(photo).faces[0].status
         'restored'
     """
+    guard = Guard.of_options(mask, landmarks, references)
     pipeline, photo = pipeline_of(model, method), read_as_rgb(image, channels)
     frame, rgb = pipeline.model.frame, as_rgb8(photo.pixels)
     check_seed(seed)
@@ -137,6 +139,7 @@ def restore(
         changed=changed,
         image=reordered(restored, channels),
         original=photo,
+        _guard=guard,
         _errors=errors if pipeline.method.filler(pipeline.model).estimates_error else None,
         _findings=replace(choices, occlusions=occlusions),
         _channels=channels,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from facemend.detection.kinds import Removal
 from facemend.detection.occlusion import Occlusion
 from facemend.errors import NoFaceError
 from facemend.files.comparison import side_by_side
+from facemend.files.guard import Guard
 from facemend.files.photos import Photo, write_photo
 from facemend.geometry.regions import Box
 from facemend.options import check_count
@@ -89,6 +91,7 @@ class Result(Detection):
 
     image: NDArray = field(repr=False)
     _errors: Sequence[Errors] | None = field(repr=False)
+    _guard: Guard = field(repr=False, default_factory=Guard)
 
     def crop(self, face: int = 0, size: int = 112) -> NDArray:
         """That face, as restored, on ArcFace's five-point template: `size` x `size` x 3, uint8."""
@@ -112,6 +115,7 @@ class Result(Detection):
 
         Returns the names of what the original's file held and this one does not.
         """
+        self._guard.check(Path(path), "the result")
         return write_photo(path, self._rgb(), self.original, overwrite=overwrite)
 
     def _rgb(self) -> NDArray:

@@ -1,10 +1,11 @@
 """Keeping outputs off the files that a run reads, and off each other."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from stat import S_IRGRP, S_IROTH
+from typing import Any
 
 from facemend.errors import OptionError
 
@@ -16,6 +17,15 @@ class Guard:
 
     def __init__(self) -> None:
         self._roles: dict[Place, str] = {}
+
+    @classmethod
+    def of_options(cls, mask: Any = None, landmarks: Any = None, references: Any = None) -> "Guard":
+        """For the files among these keywords of `restore`."""
+        guard = cls()
+        guard.protect("the mask", _paths(mask))
+        guard.protect("the landmark file", _paths(landmarks))
+        guard.protect("the reference", _paths(references))
+        return guard
 
     def protect(self, role: str, paths: Iterable[Path]) -> None:
         """`role` is what an error calls each of these files, such as "the mask"."""
@@ -29,6 +39,14 @@ class Guard:
         """Raise `OptionError` if `writer`, such as "the report", must not go to `path`."""
         if role := self._roles.get(place_of(path)):
             raise OptionError(f"{writer} would replace {role} {path}: choose another name for it")
+
+
+def _paths(given: Any) -> Iterator[Path]:
+    if isinstance(given, str | os.PathLike):
+        yield Path(os.fsdecode(given))
+    elif isinstance(given, Mapping | list | tuple):
+        for item in given.values() if isinstance(given, Mapping) else given:
+            yield from _paths(item)
 
 
 def place_of(path: Path) -> Place:

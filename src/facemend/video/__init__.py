@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from facemend.files.guard import Guard
 from facemend.video.restorer import Restorer
 
 __all__ = ["VideoResult", "restore_video"]
@@ -35,6 +36,7 @@ def restore_video(
     """
     from facemend.files.video import edit_video
 
+    Guard.of_options(references=options.get("references")).check(Path(path), "the video")
     restorer = Restorer(**options)
     done = edit_video(Path(source), Path(path), restorer, overwrite=overwrite, on_frame=on_frame)
     removed, left = (tuple(sorted(kinds)) for kinds in (restorer.removed, restorer.left))
