@@ -71,14 +71,15 @@ class Grafts:
         if blur <= MIN_BLUR:
             gain = np.clip(self.finish.roughness / source.finish.roughness, *GAINS)
         broad, near = (max(size * cut, 0.7 * self.zoom) for cut in source.kind.cuts)
-        _swap(
-            planes[rows, columns],
-            (ours, smooth(ours, broad), smooth(cv2.extractChannel(ours, 0), near)),
-            (theirs, smooth(theirs, broad), smooth(cv2.extractChannel(theirs, 0), near)),
-            maps,
-            gain,
-            coloured,
-        )
+        corner, maps = (rows.start, columns.start), np.ascontiguousarray(maps)
+        mine, other = (_with_lights(values, broad, near) for values in (ours, theirs))
+        _swap(planes, corner, mine, other, maps, float(gain), bool(coloured))
+
+
+def _with_lights(planes: NDArray, broad: float, near: float) -> tuple:
+    """`planes`, their broad blur, and their brightness's near one, each contiguous."""
+    lights = smooth(planes, broad), smooth(cv2.extractChannel(planes, 0), near)
+    return tuple(np.ascontiguousarray(values) for values in (planes, *lights))
 
 
 def _completed(theirs: NDArray, seen: NDArray, ours: NDArray) -> NDArray:
@@ -89,7 +90,13 @@ def _completed(theirs: NDArray, seen: NDArray, ours: NDArray) -> NDArray:
 
 @kernel
 def _swap(
-    out: NDArray, ours: tuple, theirs: tuple, maps: NDArray, gain: float, coloured: bool
+    planes: NDArray,
+    corner: tuple,
+    ours: tuple,
+    theirs: tuple,
+    maps: NDArray,
+    gain: float,
+    coloured: bool,
 ) -> None:
     """Our light times their contrast: broad on features, and on skin fine and scaled by `gain`.
 
@@ -98,8 +105,9 @@ def _swap(
     """
     (mine, my_broad, my_near), (other, their_broad, their_near) = ours, theirs
     black, one = np.float32(BLACK), np.float32(1)
-    for y in range(out.shape[0]):
-        for x in range(out.shape[1]):
+    out = planes[corner[0] :, corner[1] :]
+    for y in range(maps.shape[0]):
+        for x in range(maps.shape[1]):
             share, feature, level = maps[y, x, 0], maps[y, x, 1], other[y, x, 0] + black
             if share == 0:
                 continue
