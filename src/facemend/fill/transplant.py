@@ -17,13 +17,13 @@ from facemend.frame.mesh import MeshFrame
 from facemend.locate import scheme
 
 MIN_DONOR_FACE = 228  # pixels; on a smaller face the painter alone is as sharp
-MIN_MIRRORED = 4  # hidden landmarks whose twins are in view: with fewer there is nothing to mirror
+MIN_MIRRORED = 4  # hidden landmarks of eyes and lips whose twins are in view
 
 
 def can_mirror(face: HiddenFace) -> bool:
     seen = face.shape.visible
     ours = len(seen) == scheme.N_POINTS
-    return ours and (~seen & seen[scheme.MIRROR])[17:70].sum() >= MIN_MIRRORED
+    return ours and (~seen & seen[scheme.MIRROR])[36:70].sum() >= MIN_MIRRORED
 
 
 def transplanted(
