@@ -110,8 +110,8 @@ def strangers(data: Path) -> str:
 
 
 def speed(name: str, clip: Clip) -> str:
-    """A 720p H.264 file from end to end. The clip plays forwards and backwards, twice."""
-    frames = 2 * (clip.frames + clip.frames[::-1])
+    """A 720p H.264 file from end to end. The clip plays forwards and backwards."""
+    frames = clip.frames + clip.frames[::-1]
     with tempfile.TemporaryDirectory() as folder:
         with av.open(source := Path(folder, "clip.mp4"), "w") as writer:
             options = {"preset": "veryfast"}

@@ -56,7 +56,7 @@ class SteadyFill:
         self, view: View, plan: Plan, box: Box, known: NDArray, gap: NDArray, mend: Mend
     ) -> NDArray:
         wanted, n_gap = plan.hole.wanted[box], np.count_nonzero(gap)
-        if n_gap < min(np.count_nonzero(wanted), MIN_GUESS * plan.occlusion.face.size**2):
+        if n_gap < np.count_nonzero(wanted) and n_gap < MIN_GUESS * plan.occlusion.face.size**2:
             return inpaint(known, gap | (plan.hole.unknown[box] & ~wanted))
         in_crop = mask_in_crop(gap, affine.compose(view.to_crop, shift(box)))
         colours = carried(self._guess, view, in_crop, box) if self._guess else None

@@ -6,7 +6,6 @@ A new guess in every frame would flicker, and would take most of the time.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection.hole import Hole
@@ -40,7 +39,7 @@ def carried(guess: Filled, view: View, gap: NDArray, box: Box) -> NDArray | None
         return None
     alignment, gap = align(view, guess.view), gap & view.head
     covered = alignment.pull(regions.levels(grown(guess.hole, 2))) > 127
-    outside = np.count_nonzero(gap > covered) / max(np.count_nonzero(gap), 1)
+    outside = int((gap > covered).sum()) / max(int(gap.sum()), 1)
     min_likeness, max_outside = (MIN_LIKENESS, MOVED) if age < MIN_FRAMES else (STILL_FITS, SHIFTED)
     if alignment.likeness < min_likeness or outside > max_outside:
         return None
