@@ -190,6 +190,7 @@ class Compositor:
         wobble = np.diag([rng.choice([-1, 1]), 1]) @ (
             np.eye(2) + rng.normal(0, 0.1 * slack, (2, 2))
         )
+        wobble *= rng.uniform(0.72, 1.05) if kind == "hand" else 1
         shift = middle - wobble @ middle + rng.normal(0, 7 * slack, 2)
         layer = self.layers[kind][rng.integers(len(self.layers[kind]))]
         return cv2.warpAffine(layer, affine.compose(matrix, np.c_[wobble, shift]), (side, side))
@@ -253,16 +254,18 @@ class Compositor:
         if rng.random() < 0.25:
             layer = cv2.GaussianBlur(layer, (3, 3), rng.uniform(0.4, 0.9))
         alpha = layer[..., 3] / np.float32(255)
-        paint = cv2.transform(
-            layer, np.c_[_tint(rng, kind, _skin_tone(image, points)), np.zeros(3)]
-        )
+        if kind == "hand" and rng.random() < 0.65:
+            paint = _camouflaged(rng, layer, image, points)
+        else:
+            tint = _tint(rng, kind, _skin_tone(image, points))
+            paint = cv2.transform(layer, np.c_[tint, np.zeros(3)])
         if kind in ("object", "scribble") and rng.random() < 0.1:
             paint = cv2.multiply(_censored(rng, image), cv2.merge([alpha] * 3), dtype=cv2.CV_8U)
             faint = cv2.absdiff(paint, image)[alpha > 0.99].sum() < 30 * alpha.sum()
             if kind == "scribble" or faint:
                 paint = cv2.merge([(alpha * BLANK).astype(np.uint8)] * 3)
         shadow = np.zeros_like(alpha)
-        if kind != "scribble" and rng.random() < 0.6:
+        if rng.random() < {"scribble": 0, "hand": 0.4}.get(kind, 0.6):
             shadow = cast_shadow(rng, alpha, Pose.of(points).size)
             shadow *= 0.6 if kind in ("spectacles", "fringe") else 1
         warmth = rng.uniform(0, 0.2)  # light scatters through skin, so its shadows are red
@@ -281,10 +284,31 @@ def cast_shadow(rng: Generator, alpha: NDArray, size: float) -> NDArray:
     return (np.float32(rng.uniform(0.12, 0.6)) * shadow * uneven).clip(0, 0.8)
 
 
+def _camouflaged(rng: Generator, hand: NDArray, image: NDArray, points: NDArray) -> NDArray:
+    """A hand as sharp as the face and of just its colour, so that only its form gives it away."""
+    side, alpha = len(hand), cv2.merge([hand[..., 3] / np.float32(255)] * 3)
+    flesh = hand[..., :3] / (alpha + np.float32(1e-3))
+    broad = cv2.blur(hand[..., :3].astype(np.float32), (3, 3)) / (cv2.blur(alpha, (3, 3)) + 1e-3)
+    flesh += np.float32(rng.uniform(0, 2.2)) * (flesh - broad)
+    skin = np.median(
+        _at(image, (points[:17] + 2 * points[[[31], [35], [81]]]).reshape(-1, 2) / 3), 0
+    )
+    mean = np.array(cv2.mean(hand)) + 1e-6
+    gain = skin / (255 * mean[:3] / mean[3]) * np.exp(rng.normal(0.04, 0.07))
+    hue = (
+        rng.uniform(0, 0.08)
+        * noise(rng, side, rng.integers(5, 16), 3)
+        * np.float32([0.3, 0.6, 1.4])
+    )
+    lines = rng.exponential(0.025) * noise(rng, side, rng.integers(side // 2, side))
+    flesh *= gain.astype(np.float32) * (1 + hue + lines)
+    return (flesh.clip(0, 255) * alpha).astype(np.uint8)
+
+
 def _tint(rng: Generator, kind: str, tone: NDArray) -> NDArray:
     """The colour matrix that suits a layer of `kind` to a face whose skin is `tone`."""
     if kind == "hand":
-        if rng.random() < 0.25:  # someone else's
+        if rng.random() < 0.45:  # someone else's
             tone = SKIN * rng.uniform(0.35, 1.2) * np.exp(rng.normal(0, 0.06) * np.r_[1, 0, -1])
         return np.diag(tone / SKIN * np.exp(rng.normal(-0.02, 0.11) + rng.normal(0, 0.03, 3)))
     mix = np.diag(np.exp(rng.normal(0, 0.08, 3)))

@@ -47,7 +47,9 @@ def plan_holes(
         hole = Hole.empty(found.hidden.shape)
         gone = hole.wanted if skipped else removed(found, remove)
         if gone.any():
-            hole = hole_of(found, gone).within(frame.reach(found.landmarks, found.hidden.shape))
+            hole = hole_of(found, gone)
+            if found.kinds.keys() <= {"mark"}:  # other kinds go whole, or end at the head
+                hole = hole.within(frame.reach(found.landmarks, found.hidden.shape))
             gone = gone & hole.wanted
         plans.append(Plan(found, found.hidden, gone, hole, skipped))
     return plans

@@ -33,6 +33,12 @@ def test_of_two_hands_only_the_one_over_an_eye_goes(found, stroke, points):
     np.testing.assert_array_equal(removed(found(hand=over_eye | at_chin), "auto"), over_eye)
 
 
+def test_a_bar_goes_whole_though_its_ends_pass_for_sunglasses(found, stroke, points):
+    middle = stroke(points[36], points[45], 30)
+    ends = stroke(points[0], points[16], 30) & ~middle
+    assert removed(found(mark=middle, sunglasses=ends), "auto")[middle | ends].all()
+
+
 def test_a_finger_that_grazes_the_lip_stays(found, stroke, points):
     finger = stroke(points[57] + [0, 7], points[8], 20)
     assert finger[round(points[57, 1]) - 1, round(points[57, 0])]

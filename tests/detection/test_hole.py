@@ -71,9 +71,9 @@ def test_eyes_in_view_are_never_repainted(found, stroke, points, kind):
 @pytest.mark.parametrize("kind", ["hand", "mask", "object"])
 def test_an_arm_is_cut_along_the_outline_of_the_head(found, stroke, points, kind):
     arm, head = stroke(points[62], [330, 399], 60), regions.hull_mask(points, (400, 400))
-    hole = hole_of(found(**{kind: arm}), arm)
+    hole = hole_of(found(**{kind: arm}, doubted=down(arm, -12)), arm)
     assert hole.wanted[arm & head].all()
-    assert distance_transform_edt(~head)[hole.wanted & arm].max() < 7
+    assert distance_transform_edt(~head)[hole.wanted].max() < 7
     assert hole.unknown[arm].all()
 
 

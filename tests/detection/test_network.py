@@ -1,6 +1,7 @@
 """The steps after the network, on readings that are made up so that the truth is known."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -15,19 +16,25 @@ from facemend.locate.pose import Pose
 SKIN, BLUE, BLACK = (200, 150, 125), (90, 140, 220), (20, 20, 20)
 
 
-@pytest.fixture(scope="module")
-def detect(points):
+@pytest.fixture
+def detect(points, monkeypatch):
     """The kinds in a picture, given where the network thinks that things are."""
     to_crop = Pose.of(points).to_crop()
 
-    def odds(mask, blur=1.0):
-        share = affine.resample(np.float32(mask), to_crop, (128, 128), 0)
+    def odds(mask, blur=1.0, view=to_crop):
+        share = affine.resample(np.float32(mask), view, (128, 128), 0)
         return 12 * cv2.GaussianBlur(share, (0, 0), blur) - 6
 
-    def run(picture, blur=1.0, frames=None, shadow=None, **kinds):
+    def run(picture, blur=1.0, floor=-6, frames=None, shadow=None, close=None, **kinds):
         nothing = np.zeros(picture.shape[:2], bool)
         hidden = np.any([nothing, *kinds.values()], 0)
         maps = [odds(nothing if mask is None else mask, blur) for mask in (hidden, frames, shadow)]
+        maps[0] = np.maximum(maps[0], floor)
+
+        def close_up(_, view):
+            return SimpleNamespace(hidden_odds=odds(hidden if close is None else close, blur, view))
+
+        monkeypatch.setattr(network, "read_crop", close_up)
         cells = [cv2.resize(odds(kinds.get(kind, nothing), 2), (32, 32)) for kind in OPAQUE]
         turns = np.array([9, -9, -9, -9])
         reading = Reading(points, np.ones(84), turns, np.array(maps), np.array(cells), to_crop)
@@ -104,6 +111,22 @@ def test_a_frame_is_spectacles_alone_and_part_of_sunglasses_with_lenses(detect, 
     found = detect(painted((lenses, BLACK)), frames=frame, sunglasses=lenses)
     assert list(found.kinds) == ["sunglasses"]
     assert found.doubted[frame].mean() > 0.95
+
+
+def test_faint_odds_count_at_the_ears_of_a_wearer_only(detect, stroke, points):
+    cloth = stroke(points[48], points[54], 80)
+    picture, (x, y) = painted((cloth, BLUE)), points[1].round().astype(int)
+    worn, held = (detect(picture, floor=-4, **{kind: cloth}) for kind in ("mask", "object"))
+    assert worn.doubted[y, x] and not held.doubted[y, x]
+    assert not worn.doubted[y, 200]
+
+
+def test_a_close_up_finds_the_part_of_a_hand_that_the_first_reading_missed(detect, stroke, points):
+    palm, finger = stroke(points[48], points[54], 60), stroke(points[62], points[29], 20)
+    picture, missed = painted((palm | finger, (190, 140, 115))), finger & ~palm
+    mark = detect(picture, floor=-3, close=palm | finger, mark=palm).kinds["mark"]
+    hand = detect(picture, floor=-3, close=palm | finger, hand=palm).kinds["hand"]
+    assert mark[missed].mean() < 0.3 < 0.7 < hand[missed].mean()
 
 
 def test_the_shadow_is_passed_on(detect, stroke, points):

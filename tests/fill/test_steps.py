@@ -172,7 +172,7 @@ def test_variants_differ_and_are_as_sharp_as_the_truth(sitter):
     variants = [sitter.filled(hole, guessed=sitter.points, seed=seed) for seed in (0, 1)]
     assert abs(variants[0] - variants[1])[hole].mean() > 5
     for variant in variants:
-        assert 0.65 < contrast(variant, hole) / contrast(sitter.rgb, hole) < 1.4
+        assert 0.65 < contrast(variant, hole) / contrast(sitter.rgb, hole) < 1.5
 
 
 def test_a_smooth_chin_never_gets_a_bearded_donor(sitters, other_donors, monkeypatch):

@@ -24,7 +24,9 @@ def test_given_points_detect_as_an_automatic_run_does(censored, truth, count, tm
     write_landmarks(tmp_path / "face.pts", FIVE if count == 5 else truth[:count])
     found = facemend.detect(censored, landmarks=tmp_path / "face.pts")
     assert abs(found.faces[0].landmarks - truth).mean() < 2
-    assert overlap(found.changed, facemend.detect(censored).changed) > 0.9
+    automatic = facemend.detect(censored)
+    assert overlap(found.mask, automatic.mask) > 0.95
+    assert overlap(found.changed, automatic.changed) > 0.8  # its doubts vary with the crop
 
 
 def test_68_points_are_kept_and_the_others_added(portrait, truth):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from PIL import Image
 
 import facemend
 from facemend.geometry import affine
-from facemend.locate import scheme
+from facemend.locate import scheme, search
 
 PUPILS = np.array([[107.5, 101], [150.5, 103.5]])  # in the portrait
 
@@ -87,6 +89,30 @@ def test_the_score_falls_as_less_of_the_face_can_be_seen(portrait, censored):
     box = [(80, 70, 100, 105)]
     scores = [facemend.detect(p, boxes=box).faces[0].score for p in (portrait, censored, blurred)]
     assert scores[0] > 0.8 and scores[0] > scores[1] + 0.01 and scores[1] > scores[2] + 0.1
+
+
+def test_a_mirrored_photo_gives_the_mirrored_landmarks(censored):
+    ours, theirs = (facemend.detect(p).faces[0].landmarks for p in (censored, censored[:, ::-1]))
+    assert abs(theirs[scheme.MIRROR] * [-1, 1] + [255, 0] - ours).mean() < 0.8
+
+
+def test_a_box_far_off_the_face_is_followed_to_it(portrait):
+    (face,) = facemend.detect(portrait, boxes=[(88, 75, 140, 140)]).faces
+    assert abs(face.landmarks - facemend.detect(portrait).faces[0].landmarks).mean() < 0.8
+
+
+def test_a_face_half_out_of_the_picture_is_not_the_largest(portrait):
+    whole = facemend.detect(portrait).faces[0].landmarks
+    cut_off = 1.1 * whole - [150, 0]
+    first, _ = facemend.detect(portrait, landmarks=[cut_off, whole]).faces
+    np.testing.assert_array_equal(first.landmarks, whole)
+
+
+def test_a_doubtful_reading_gives_way_to_the_face_at_another_quarter_turn(portrait):
+    (true,) = search.find_faces(portrait)
+    upside_down = 2 * true.landmarks.mean(0) - true.landmarks
+    wrong = replace(true, landmarks=upside_down, spread=np.full(84, 0.05 * true.pose.size))
+    assert abs(search._right_way_up(portrait, wrong).landmarks - true.landmarks).mean() < 1
 
 
 def test_a_face_that_fills_the_frame_is_found(portrait):

@@ -12,13 +12,13 @@ from training.occluders.layer import FACE, SIDE
 
 # Each kind's painter and its share of the drawn occluders.
 KINDS = {
-    "sunglasses": (eyewear.sunglasses, 0.17),
-    "spectacles": (eyewear.spectacles, 0.06),
-    "mask": (cloth.mask, 0.12),
-    "scarf": (cloth.scarf, 0.04),
-    "hand": (hands.hand, 0.36),
-    "object": (things.thing, 0.12),
-    "scribble": (marks.scribble, 0.13),
+    "sunglasses": (eyewear.sunglasses, 0.15),
+    "spectacles": (eyewear.spectacles, 0.05),
+    "mask": (cloth.mask, 0.1),
+    "scarf": (cloth.scarf, 0.03),
+    "hand": (hands.hand, 0.45),
+    "object": (things.thing, 0.1),
+    "scribble": (marks.scribble, 0.12),
 }
 # What people wear near the face, drawn so that the network learns to leave it.
 ATTIRE = {

@@ -13,7 +13,7 @@ SURE_ODDS, LIKELY_ODDS = 1.0, -1.5
 MIN_AREA = 0.004 * CROP_FACE**2
 MIN_FRAME_AREA = 0.008 * CROP_FACE**2
 # A blob is of one kind, unless the network is sure of another in this share of it.
-SECOND_KIND_SHARE, SURE_KIND = 0.1, 0.8
+SECOND_KIND_SHARE, SURE_KIND = 0.1, 0.9
 RULED_OUT = -20.0  # log-odds
 
 
@@ -28,10 +28,8 @@ def occluders(reading: Reading) -> NDArray:
     return (sure > enough).take(blobs.astype(np.intp))
 
 
-def spectacles(reading: Reading) -> NDArray:
-    """Where the frame of a clear pair may be, if one is worn."""
-    odds = reading.maps[FRAMES]
-    return np.full(odds.shape, np.count_nonzero(odds > 0) >= MIN_FRAME_AREA)
+def wears_spectacles(reading: Reading) -> bool:
+    return bool(np.count_nonzero(reading.maps[FRAMES] > 0) >= MIN_FRAME_AREA)
 
 
 def kinds(reading: Reading, believed: NDArray) -> dict[str, NDArray]:

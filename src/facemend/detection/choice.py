@@ -12,7 +12,7 @@ _EYES, _LOWER_FACE = ("left_eye", "right_eye"), ("nose", "mouth")
 # What an occluder must hide for "auto" to remove it. Sunglasses pushed up into the hair stay, and
 # so does a collar or a mask under the chin. Kinds that are named together count as one thing: the
 # network can call a ring or a sleeve an object.
-MUST_HIDE = {
+MUST_HIDE: dict[tuple[str, ...], tuple[str, ...]] = {
     ("sunglasses",): _EYES,
     ("mask",): _EYES + _LOWER_FACE,
     ("hand", "object"): _EYES + _LOWER_FACE,
@@ -29,10 +29,11 @@ def removed(occlusion: Occlusion, remove: Removal) -> NDArray:
         raise OptionError("this method does not tell kinds apart: remove must be auto or all")
     if remove != "auto":
         return occlusion.under(remove)
+    # A mark joins what it touches: the ends of a black bar can be called sunglasses.
     chosen = occlusion.under(["mark"])
     for kinds, features in MUST_HIDE.items():
         if occlusion.kinds.keys() & kinds:
-            chosen |= _hiding(occlusion.under(kinds), occlusion, features)
+            chosen |= _hiding(occlusion.under([*kinds, "mark"]), occlusion, features)
     return chosen
 
 
@@ -47,4 +48,4 @@ def _hiding(mask: NDArray, occlusion: Occlusion, features: tuple[str, ...]) -> N
     for box, feature in (occlusion.features[name] for name in features):
         covered = np.bincount(things[box][feature & mask[box]], minlength=count)
         hides |= covered > MIN_HIDDEN * feature.sum()
-    return mask if hides[1:].all() else mask & hides[things]
+    return mask if hides[1:].all() else mask & hides.take(things.astype(np.intp))

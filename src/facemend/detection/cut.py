@@ -42,9 +42,19 @@ class Scene:
             else None
         )
 
-    def hidden(self, odds: NDArray) -> NDArray:
-        """The pixels of `rgb` that are hidden, given the crop's log-odds of that."""
+    def hidden(self, odds: NDArray, close_up: tuple[NDArray, NDArray] | None = None) -> NDArray:
+        """The pixels of `rgb` that are hidden, given the crop's log-odds of that.
+
+        `close_up` is the log-odds of a second crop, and the map from it to the first.
+        """
         odds = self._enlarged(odds)
+        if close_up:
+            closer = close_up[0].clip(-ODDS_LIMIT, ODDS_LIMIT)
+            matrix, border = affine.compose(self.from_crop, close_up[1]), cv2.BORDER_TRANSPARENT
+            closer = cv2.warpAffine(
+                closer, matrix, odds.shape[::-1], odds.copy(), borderMode=border
+            )
+            odds = (odds + closer) / 2
         evidence = odds + COLOUR_WEIGHT * _colour_odds(self._bins, odds > 0, odds <= 0)
         return ising.cut(-evidence, *self._edges)
 

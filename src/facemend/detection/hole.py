@@ -10,12 +10,15 @@ from facemend.detection.occlusion import Occlusion
 from facemend.geometry import regions
 
 # In face sizes, beyond an occluder: what goes with it, as a few of its pixels left at the rim would
-# bleed over the whole fill. Sunglasses have bright edges and wires; marks have nothing of the kind.
-RIM, RIMS = 0.018, {"sunglasses": 0.03, "spectacles": 0.012, "mark": 0.012}
+# bleed over the whole fill. Sunglasses have wires, and a hand's edge is unsure; a mark's is plain.
+RIM, RIMS = (
+    0.018,
+    {"sunglasses": 0.03, "hand": 0.026, "mask": 0.024, "spectacles": 0.012, "mark": 0.012},
+)
 MIN_RIM = 2  # pixels
-DOUBT_REACH, SHADOW_REACH = 0.12, 0.16  # how far from an occluder the detector is heeded on these
+REACH = 0.16  # how far from an occluder the detector's doubts and shadows are heeded
 # What has this area, in face sizes squared, this far outside the head is an arm or a scarf.
-RUN_ON, MIN_RUN_ON_AREA = 0.22, 0.008
+RUN_ON, MIN_RUN_ON_AREA = 0.28, 0.004
 HEAD_MARGIN = 0.025  # about the error of a hidden jaw's landmarks
 RUNNING_ON = "mask", "hand", "object"
 SPARED = "left_eye", "right_eye", "mouth"
@@ -50,22 +53,22 @@ def hole_of(occlusion: Occlusion, chosen: NDArray) -> Hole:
     chosen = chosen & ~beyond
     if not chosen.any():
         return hole
-    box, kept = regions.box_of(chosen, SHADOW_REACH * size + MIN_RIM), occlusion.hidden & ~chosen
+    box, kept = regions.box_of(chosen, REACH * size + MIN_RIM), occlusion.hidden & ~chosen
     distance = regions.distance_to(chosen[box])
     free = ~kept[box] & ~(_in_view(occlusion, chosen)[box] & (distance > 1))
     wanted = _rim(occlusion, chosen, box, distance)
     ours = free
     if kept.any():
         from_kept = regions.distance_to(kept)
+        if beyond.any():  # or rims and doubts would fray the cut
+            free &= _head(occlusion, HEAD_MARGIN * size)[box] | (from_kept[box] > REACH * size)
         ours = free & (distance < from_kept[box])
-        hole.unknown[:] = from_kept <= MIN_RIM
+        hole.unknown[:] = (from_kept <= MIN_RIM) | chosen
     if occlusion.doubted is not None:
-        wanted |= occlusion.doubted[box] & ours & (distance <= DOUBT_REACH * size)
+        wanted |= occlusion.doubted[box] & ours & (distance <= REACH * size)
     wanted &= free
     if occlusion.shadow is not None:
-        hole.shaded[box] = (
-            occlusion.shadow[box] & ours & ~wanted & (distance <= SHADOW_REACH * size)
-        )
+        hole.shaded[box] = occlusion.shadow[box] & ours & ~wanted & (distance <= REACH * size)
     hole.wanted[box] = wanted | hole.shaded[box]
     hole.unknown[box] |= hole.wanted[box]
     return hole

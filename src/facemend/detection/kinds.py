@@ -6,6 +6,7 @@ from typing import Literal
 from facemend.errors import OptionError
 
 KINDS = "sunglasses", "spectacles", "mask", "hand", "object", "mark"
+WORN = frozenset({"sunglasses", "spectacles", "mask"})  # held on at the ears
 Removal = Literal["auto", "all"] | frozenset[str]
 
 

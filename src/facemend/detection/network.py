@@ -1,20 +1,27 @@
 """The default detector: the network's belief, snapped to the picture by an Ising cut."""
 
+from collections.abc import Set
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection import belief
 from facemend.detection.cut import ODDS_LIMIT, Scene
+from facemend.detection.kinds import WORN
 from facemend.detection.occlusion import Occlusion, surround
 from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
 from facemend.locate.face import LocatedFace
-from facemend.locate.landmarker import FRAMES, SHADOW, Reading
+from facemend.locate.landmarker import FRAMES, SHADOW, Reading, read_crop
+from facemend.locate.pose import CROP_FACE, CROP_SIDE
 
 FAINT_ODDS = -3.2  # below it, doubt costs more good pixels than it catches bad ones
-SHADOW_ODDS = -0.7  # lenient: skin that is wrongly taken for shaded keeps its texture
-FRAME_ODDS = -1.0  # lenient: a wire is thinner than a pixel of the crop
+EAR_ODDS, EAR_WIDTH = 1.5, 0.36  # the width is in face sizes
+SLACK, HAND_SLACK = 3, 9  # pixels of the crop: how far the cut may go beyond what is believed
+CLOSE_UP_ZOOM = 1.5  # any closer, and the network no longer knows a face
+SHADOW_ODDS = -1.2  # lenient: skin that is wrongly taken for shaded keeps its texture
+FRAME_ODDS, FAINT_FRAME_ODDS = -1.0, -4.0  # lenient: a wire is thinner than a pixel of the crop
 
 
 def detect(rgb: NDArray, face: LocatedFace) -> Occlusion:
@@ -24,19 +31,34 @@ def detect(rgb: NDArray, face: LocatedFace) -> Occlusion:
         return Occlusion(face, box)
     believed = belief.occluders(reading)
     kinds = _snapped(rgb, reading, believed, box) if believed.any() else {}
-    doubt = reading.hidden_odds - FAINT_ODDS
-    if "sunglasses" in kinds:  # whose wires the network can take for spectacles
-        doubt = np.maximum(doubt, reading.maps[FRAMES] - FRAME_ODDS)
-    elif (frames := belief.spectacles(reading)).any():
-        odds = np.where(frames, reading.maps[FRAMES] - FRAME_ODDS, -ODDS_LIMIT)
-        mask = _above_zero(odds, reading, box)
-        for other in kinds.values():
-            mask &= ~other
-        kinds["spectacles"] = mask
+    if "sunglasses" not in kinds and belief.wears_spectacles(reading):
+        frames = _above_zero(reading.maps[FRAMES] - FRAME_ODDS, reading, box)
+        kinds["spectacles"] = frames & ~Occlusion(face, box, kinds).hidden
     if not kinds:
         return Occlusion(face, box)
+    doubted = _above_zero(_doubt(reading, kinds.keys()), reading, box)
     shadow = _above_zero(reading.maps[SHADOW] - SHADOW_ODDS, reading, box)
-    return Occlusion(face, box, kinds, doubted=_above_zero(doubt, reading, box), shadow=shadow)
+    return Occlusion(face, box, kinds, doubted=doubted, shadow=shadow)
+
+
+def _doubt(reading: Reading, kinds: Set[str]) -> NDArray:
+    """Log-odds that are positive where a part of an occluder cannot be ruled out."""
+    doubt = reading.hidden_odds - FAINT_ODDS
+    if kinds & WORN:
+        doubt += _at_the_ears(reading)
+    if "spectacles" in kinds:
+        return np.maximum(doubt, reading.maps[FRAMES] - FAINT_FRAME_ODDS)
+    if "sunglasses" in kinds:  # whose wires the network can take for spectacles
+        return np.maximum(doubt, reading.maps[FRAMES] - FRAME_ODDS)
+    return doubt
+
+
+def _at_the_ears(reading: Reading) -> NDArray:
+    """The log-odds to add where straps and arms end, among hair and with little to show for it."""
+    odds = np.zeros_like(reading.hidden_odds)
+    for ear in affine.apply(reading.to_crop, reading.landmarks[[[0, 3], [16, 13]]]):
+        cv2.line(odds, *ear.round().astype(int).tolist(), EAR_ODDS, round(EAR_WIDTH * CROP_FACE))
+    return odds
 
 
 def _above_zero(odds: NDArray, reading: Reading, box: Box) -> NDArray:
@@ -47,14 +69,27 @@ def _above_zero(odds: NDArray, reading: Reading, box: Box) -> NDArray:
     return cv2.warpAffine(levels, to_crop, regions.shape_of(box)[::-1], flags=flags) > 128
 
 
+def _close_up(rgb: NDArray, reading: Reading, believed: NDArray) -> tuple[NDArray, NDArray]:
+    """An enlarged reading of a hand, whose creases and gaps are too fine for the first crop."""
+    x, y = affine.apply(reading.to_crop, reading.landmarks).T
+    rows, columns = np.nonzero(believed)
+    centre = np.array([columns.clip(x.min(), x.max()).mean(), rows.clip(y.min(), y.max()).mean()])
+    closer = np.c_[CLOSE_UP_ZOOM * np.eye(2), CROP_SIDE / 2 - CLOSE_UP_ZOOM * centre]
+    return read_crop(rgb, affine.compose(closer, reading.to_crop)).hidden_odds, affine.invert(
+        closer
+    )
+
+
 def _snapped(rgb: NDArray, reading: Reading, believed: NDArray, box: Box) -> dict[str, NDArray]:
     """The mask of each kind in `box`, with its edges where the picture has them."""
-    near = cv2.dilate(believed.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
+    odds, masks = belief.kinds(reading, believed), {}
+    side = 2 * (HAND_SLACK if "hand" in odds else SLACK) + 1
+    near = cv2.dilate(believed.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
     scene = Scene.around(rgb, near, reading.to_crop)
     if scene is None:
         return {}
-    hidden = scene.hidden(np.where(near, reading.hidden_odds, -ODDS_LIMIT))
-    odds, masks = belief.kinds(reading, believed), {}
+    closer = _close_up(rgb, reading, believed) if "hand" in odds else None
+    hidden = scene.hidden(np.where(near, reading.hidden_odds, -ODDS_LIMIT), closer)
     while odds:
         kind, ours = odds.popitem()
         mask = scene.part(hidden, ours - np.max([*odds.values()], 0)) if odds else hidden

@@ -52,7 +52,7 @@ class MeshFrame:
             faces = given.in_boxes(rgb, boxes)
         else:
             faces = [LocatedFace.of(reading) for reading in find_faces(rgb)]
-        return sorted(faces, key=lambda face: -face.size)
+        return sorted(faces, key=lambda face: -face.size_in(rgb.shape))
 
     def align(self, landmarks: NDArray, weights: NDArray | None = None) -> NDArray:
         return self.mesh.align(landmarks, weights)

@@ -42,6 +42,10 @@ class LocatedFace:
     def size(self) -> float:
         return (self.box[2] + self.box[3]) / 2
 
+    def size_in(self, shape: tuple) -> float:
+        """The size of as much of the face as lies in a picture of `shape`."""
+        return float(np.ptp(self.landmarks.clip(0, shape[1::-1]), axis=0).mean())
+
     @cached_property
     def pose(self) -> Pose | None:
         """None if the landmarks are in another scheme than ours."""

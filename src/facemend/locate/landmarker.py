@@ -54,11 +54,11 @@ class Reading:
 
 def read_face(rgb: NDArray, pose: Pose, give_up_below: float = -np.inf) -> Reading:
     """Read the face near `pose`, following it if it lies or leans otherwise than `pose` says."""
-    first = _read(rgb, pose.to_crop())
+    first = read_crop(rgb, pose.to_crop())
     quarters = int(first.turn_odds.argmax())
     if quarters and first.turn_odds[quarters] > MIN_TURN_ODDS:
         turned = replace(pose, roll=pose.roll + quarters * math.pi / 2)
-        if (other := _read(rgb, turned.to_crop())).face_odds > first.face_odds:
+        if (other := read_crop(rgb, turned.to_crop())).face_odds > first.face_odds:
             first, pose = other, turned
     reading = _followed(rgb, first, pose, give_up_below)
     if reading.face_odds < give_up_below or (reading.hidden_odds > 0).mean() < WORTH_REREADING:
@@ -66,7 +66,7 @@ def read_face(rgb: NDArray, pose: Pose, give_up_below: float = -np.inf) -> Readi
     return _with_mirror_image(rgb, reading)
 
 
-def _read(rgb: NDArray, to_crop: NDArray) -> Reading:
+def read_crop(rgb: NDArray, to_crop: NDArray) -> Reading:
     crop = affine.resample(rgb, to_crop, (CROP_SIDE, CROP_SIDE), BLANK)
     outputs = network("landmarker").run(None, {"crop": crop[None]})
     points, spread, turns, maps, kinds = (output[0] for output in outputs)
@@ -79,13 +79,13 @@ def _followed(rgb: NDArray, reading: Reading, pose: Pose, give_up_below: float) 
         if reading.face_odds < give_up_below or reading.pose.gap_to(pose) < POSE_TOLERANCE:
             break
         pose = reading.pose
-        reading = _read(rgb, pose.to_crop())
+        reading = read_crop(rgb, pose.to_crop())
     return reading
 
 
 def _with_mirror_image(rgb: NDArray, reading: Reading) -> Reading:
     """A second opinion steadies the guesses and dispels false alarms."""
-    mirrored = _read(rgb, affine.compose(_MIRRORING, reading.pose.to_crop()))
+    mirrored = read_crop(rgb, affine.compose(_MIRRORING, reading.pose.to_crop()))
     between = affine.compose(reading.to_crop, affine.invert(mirrored.to_crop))
     to_cells = affine.resizing(1 / KIND_CELL, 1 / KIND_CELL)
     between_cells = affine.compose(to_cells, affine.compose(between, affine.invert(to_cells)))

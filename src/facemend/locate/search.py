@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from facemend.geometry import affine
 from facemend.locate import finder
 from facemend.locate.landmarker import Reading, read_face
 from facemend.locate.pose import Pose
+from facemend.locate.trust import LOOSE
 
 # A face needs the log-odds of the two networks to add up to this, and the second's not to object.
 MIN_JOINT_ODDS, MIN_FACE_ODDS = 0.0, 1.0
@@ -24,13 +26,18 @@ UPRIGHT = math.pi / 4
 
 
 def find_faces(rgb: NDArray) -> list[Reading]:
-    """Every face in `rgb` (uint8). Only a picture with no large upright one is searched twice."""
+    """Every face in `rgb` (uint8). A picture with no sure, large, upright one takes longer."""
     faces = _confirmed(rgb, finder.candidates(rgb), [], MIN_JOINT_ODDS)
     if max(rgb.shape[:2]) <= GLANCE_SIDE and all(face.pose.size < SMALL_FACE for face in faces):
         faces += _later(rgb, finder.small_candidates(rgb), faces)
-    if all(abs(face.pose.roll) > UPRIGHT for face in faces):
-        faces += _turned(rgb, faces)
-    return faces
+    sure = [face for face in faces if face.looseness < LOOSE]
+    if any(abs(face.pose.roll) <= UPRIGHT for face in sure):
+        return faces
+    rivals = [face for face in faces if face not in sure] + _turned(rgb, sure)
+    for face in sorted(rivals, key=_conviction, reverse=True):
+        if not any(face.pose.overlaps(other.pose) for other in sure):
+            sure.append(face)
+    return sure
 
 
 def _turned(rgb: NDArray, known: list[Reading]) -> list[Reading]:
@@ -75,8 +82,24 @@ def _confirmed(
 
     for odds, pose in candidates:
         if is_new(pose):
-            reading = read_face(rgb, pose, give_up_below=-MIN_FACE_ODDS)
-            joint = odds + reading.face_odds - SPREAD_PENALTY * reading.looseness
+            reading = _right_way_up(rgb, read_face(rgb, pose, give_up_below=-MIN_FACE_ODDS))
+            joint = odds + _conviction(reading)
             if reading.face_odds > MIN_FACE_ODDS and joint > needed and is_new(reading.pose):
                 faces.append(reading)
     return faces
+
+
+def _conviction(reading: Reading) -> float:
+    return reading.face_odds - SPREAD_PENALTY * reading.looseness
+
+
+def _right_way_up(rgb: NDArray, reading: Reading) -> Reading:
+    """The best of the four quarter turns, if the face is in doubt.
+
+    Upside down, a mask passes for a hat, and the network may not notice that the face is turned.
+    """
+    if reading.face_odds <= MIN_FACE_ODDS or reading.looseness < LOOSE:
+        return reading
+    poses = (replace(reading.pose, roll=reading.pose.roll + k * math.pi / 2) for k in (1, 2, 3))
+    others = (read_face(rgb, pose, give_up_below=-MIN_FACE_ODDS) for pose in poses)
+    return max(reading, *others, key=_conviction)
