@@ -47,6 +47,7 @@ def test_a_finger_that_grazes_the_lip_stays(found, stroke, points):
 
 def test_a_hand_goes_with_its_other_fingers_and_what_it_holds(found, stroke, points):
     finger = stroke(points[68], points[3], 20)
-    beside = stroke(points[68] + [0, 50], points[3] + [0, 50], 20) & ~finger
-    cup = stroke(points[3], points[3] - [30, 0], 30) & ~finger & ~beside
+    beside = stroke(points[3] + [0, 27], points[3] + [0, 50], 20)
+    cup = stroke(points[3] - [0, 15], points[3] - [30, 15], 20) & ~finger
+    assert not (np.roll(finger, 3, 0) & beside).any()
     assert removed(found(hand=finger | beside, object=cup), "auto")[beside | cup].all()

@@ -68,6 +68,13 @@ def test_the_edge_snaps_to_the_picture(detect, stroke, points):
     assert iou(detect(painted((true, BLUE)), blur=2.5, mask=guess).kinds["mask"], true) > 0.99
 
 
+def test_a_strap_that_the_network_doubts_is_known_by_the_colour_of_its_mask(detect, stroke, points):
+    cloth, strap = stroke(points[48], points[54], 80), stroke(points[48], points[3], 8)
+    found = detect(painted((cloth | strap, BLUE)), floor=-1, mask=cloth).kinds["mask"]
+    assert iou(found, cloth | strap) > 0.99
+    assert found[strap & ~cloth].mean() > 0.9
+
+
 def test_the_cut_leaves_no_specks_in_a_noisy_picture(detect, stroke, points):
     true = stroke(points[48], points[54], 50)
     mask = detect(painted((true, (185, 140, 115)), noise=8), blur=4, hand=true).kinds["hand"]

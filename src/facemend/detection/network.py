@@ -57,7 +57,8 @@ def _at_the_ears(reading: Reading) -> NDArray:
     """The log-odds to add where straps and arms end, among hair and with little to show for it."""
     odds = np.zeros_like(reading.hidden_odds)
     for ear in affine.apply(reading.to_crop, reading.landmarks[[[0, 3], [16, 13]]]):
-        cv2.line(odds, *ear.round().astype(int).tolist(), EAR_ODDS, round(EAR_WIDTH * CROP_FACE))
+        top, lobe = ear.round().astype(int).tolist()
+        cv2.line(odds, top, lobe, EAR_ODDS, round(EAR_WIDTH * CROP_FACE))
     return odds
 
 
