@@ -463,6 +463,7 @@ def test_on_a_phone_two_fingers_never_paint_and_a_tap_chooses_a_face(phone, pair
 
     lip = phone.on_screen(pair.point(1, LIP))
     touch([lip], [lip + step])
+    expect(phone.button("Undo")).to_be_enabled()
     assert at(phone.mask(), pair.point(1, LIP))
     phone.radio("Mask").tap()
     expect(phone.page.locator("#mask-pane")).to_be_visible()
