@@ -90,7 +90,7 @@ def test_alpha_is_left_alone(censored):
 
 def test_a_grey_photo_stays_grey(portrait, censored, over_eyes):
     grey, truth = (cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) for photo in (censored, portrait))
-    flat = facemend.restore(Image.fromarray(grey)).image
+    flat = facemend.restore(Image.fromarray(grey), method=facemend.Fusion(detail=0)).image
     assert flat.shape == grey.shape and error(flat, truth, over_eyes) < 45
     stacked = facemend.restore(np.dstack([grey] * 3)).image
     assert np.ptp(stacked, axis=2).max() <= 1
@@ -109,7 +109,7 @@ def test_only_the_selected_faces_change(censored):
 def test_a_box_or_landmarks_stand_in_for_the_finder(portrait, censored, over_eyes):
     (face,) = facemend.detect(portrait).faces
     for hint in ({"boxes": [(80, 70, 100, 105)]}, {"landmarks": face.landmarks}):
-        result = facemend.restore(censored, **hint)
+        result = facemend.restore(censored, method=facemend.Fusion(detail=0), **hint)
         assert abs(result.faces[0].landmarks - face.landmarks).mean() < 2
         assert error(result.image, portrait, over_eyes) < 45
 

@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 import facemend
 from facemend.web.app import build_app
 
-PATIENCE = 300_000  # milliseconds: the first fill may have to compile, on a busy machine
+PATIENCE = 120_000  # milliseconds: the first fill may have to compile, on a busy machine
 DESKTOP = {"viewport": {"width": 1100, "height": 760}}
 PHONE = {"viewport": {"width": 375, "height": 740}, "has_touch": True, "is_mobile": True}
 

@@ -456,9 +456,10 @@ def test_on_a_phone_two_fingers_never_paint_and_a_tap_chooses_a_face(phone, pair
 
     width = phone.view()[2]
     pinch = [[nose - n * step, nose + n * step] for n in (1, 2, 3)]
-    touch([nose - step], *pinch, [finger - 2 * step for finger in pinch[-1]])
+    away = np.array([40, 50])  # from the controls below, which draw a nearby touch to themselves
+    touch([nose - step], *pinch, [finger - away for finger in pinch[-1]])
     wait_until(phone, lambda: phone.view()[2] == pytest.approx(width / 3, rel=0.05))
-    assert np.abs(phone.on_screen(pair.point(1, NOSE)) - (nose - 2 * step)).max() < 3
+    assert np.abs(phone.on_screen(pair.point(1, NOSE)) - (nose - away)).max() < 3
     expect(phone.button("Undo")).to_be_disabled()
 
     lip = phone.on_screen(pair.point(1, LIP))

@@ -14,7 +14,7 @@ from training.painter.judge import Judge
 from training.painter.network import N_PLANES, Painter
 from training.painter.samples import Sampler
 
-STEPS, RATE = 26000, 1.2e-3
+STEPS, RATE = 23000, 1.2e-3
 N_USES, REPLAY_AFTER = 3, 25  # each batch is used this often, so many batches apart
 
 
