@@ -118,6 +118,8 @@ def restore(
     else:
         rgb = _blanked(rgb, mask)
         faces = pipeline.locate(rgb, boxes, landmarks)
+        if landmarks is None:
+            faces = [face.looked_at_again(rgb) for face in faces]
         occlusions = [Occlusion(face, surround(face, rgb.shape)) for face in faces]
     plans = plan_holes(frame, occlusions, choices.select, choices.remove)
     if mask is not None:

@@ -1,6 +1,6 @@
 """One face of a picture: its landmarks, how it is turned, and which landmarks are in view."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from facemend.geometry import affine
 from facemend.locate import scheme
-from facemend.locate.landmarker import Reading, read_face
+from facemend.locate.landmarker import Reading, read_face, steadied
 from facemend.locate.pose import Pose
 from facemend.locate.trust import trust
 
@@ -37,6 +37,13 @@ class LocatedFace:
     def of(cls, reading: Reading) -> "LocatedFace":
         points = reading.landmarks
         return cls(points, reading.spread, _box(points), trust(reading), reading)
+
+    def looked_at_again(self, rgb: NDArray) -> "LocatedFace":
+        """With steadier guesses, since a blanked hole gives no hint of what is under it."""
+        if self.reading is None or not self.spread.any():
+            return self
+        points = steadied(rgb, self.reading).landmarks
+        return replace(self, landmarks=points, box=_box(points))
 
     @property
     def size(self) -> float:

@@ -20,6 +20,7 @@ KIND_CELL = 4  # pixels of the crop
 POSE_TOLERANCE, MAX_PASSES = 0.13, 4
 MIN_TURN_ODDS = -3.0  # lenient: a wrong turn costs one reading, which then finds no face
 WORTH_REREADING = 0.002  # the hidden share of the crop
+OTHER_SIZES = 0.9, 1.1  # at which a face is looked at again
 _MIRRORING = np.array([[-1, 0, CROP_SIDE - 1.0], [0, 1, 0]])
 
 
@@ -95,6 +96,14 @@ def _with_mirror_image(rgb: NDArray, reading: Reading) -> Reading:
         maps=_mean(reading.maps, mirrored.maps, between),
         kind_odds=_mean(reading.kind_odds, mirrored.kind_odds, between_cells),
     )
+
+
+def steadied(rgb: NDArray, reading: Reading) -> Reading:
+    """`reading`, with its landmarks averaged over a closer and a wider look."""
+    closer, wider = (replace(reading.pose, size=k * reading.pose.size) for k in OTHER_SIZES)
+    mirrored = read_crop(rgb, affine.compose(_MIRRORING, wider.to_crop()))
+    others = read_crop(rgb, closer.to_crop()).landmarks + mirrored.landmarks[scheme.MIRROR]
+    return replace(reading, landmarks=reading.landmarks / 2 + others / 4)
 
 
 def _mean(ours: NDArray, theirs: NDArray, to_ours: NDArray) -> NDArray:
