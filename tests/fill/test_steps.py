@@ -189,3 +189,22 @@ def test_a_face_with_no_skin_in_view_does_not_take_the_walls_colour(sitter):
     wall = sitter.showing(np.broadcast_to([60, 90, 220], sitter.rgb.shape))
     red, _, blue = wall.filled(hole)[sitter.hole("mouth", 0.1)].mean(0)
     assert red > blue
+
+
+def test_the_painters_specks_are_tempered_on_skin(sitter, monkeypatch, with_and_without):
+    class Speckler(FlatPainter):
+        def run(self, outputs, inputs):
+            (change,) = super().run(outputs, inputs)
+            change[0, 1, ::7, ::7] = 1
+            return [change]
+
+    monkeypatch.setattr("facemend.fill.painter.network", lambda _: Speckler(0))
+    small = sitter.scaled(0.5)
+    chin = small.hole("lower face") & ~small.hole("mouth", 0.1)
+
+    def green():
+        rgb = small.filled(small.hole("lower face"))
+        return contrast((rgb[..., 1] - rgb[..., 0])[..., None], chin, 1)
+
+    on, off = with_and_without(green, "fill.painter.tempered", lambda change, _: change)
+    assert on < 0.4 * off

@@ -30,7 +30,6 @@ MAX_UNLIKE = 0.45  # in log colour: from there a tile is too unlike to say what 
 NOISE_QUANTILE = 0.15  # tiles this smooth hold only the sensor's noise, which is everywhere
 MAX_ROUGHER = 1.25  # than the usual, on the face: a rough tile by itself would be a blemish
 OUTLIER = 3.0  # times a tile's mean grain: anything stronger is a mole or a crease
-_FEATURES = np.r_[17:22, 36:42], np.r_[22:27, 42:48], np.r_[30:36], np.r_[48:60]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +115,7 @@ def _features(tiles: _Tiles, points: NDArray) -> tuple[NDArray, NDArray]:
     """The tiles on eyes, nostrils and lips, whose contrast is not grain, and those near them."""
     inside = np.zeros(tiles.shape, bool)
     if len(points) in (68, scheme.N_POINTS):
-        inside = np.any([tiles.within(points[feature]) for feature in _FEATURES], axis=0)
+        inside = np.any([tiles.within(points[feature]) for feature in scheme.FEATURES], axis=0)
     return inside.ravel(), cv2.dilate(inside.view(np.uint8), np.ones((3, 3), np.uint8)).ravel() > 0
 
 

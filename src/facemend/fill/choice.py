@@ -32,7 +32,7 @@ BLUR_WEIGHT = 1.0  # for a donor's blur, in face sizes
 UNSEEN_COST = 0.02  # for a source that shows none of what is hidden
 NO_SOURCE_COST = 0.045  # a patch is left as painted, rather than pay more
 # No donor may change the face's sex or age: a beard or wrinkles need this much sign of them.
-BEARDED, WRINKLED = 1.7, 0.02  # as `Finish.stubble` and `Finish.roughness`
+BEARDED, WRINKLED = 1.7, 0.03  # as `Finish.stubble` and `Finish.roughness`
 VARIETY = 0.003  # the spread of a seed's whims among donors
 
 

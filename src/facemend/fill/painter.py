@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from facemend.fill.canvas import Canvas
 from facemend.fill.filler import Fill, HiddenFace
 from facemend.fill.halo import without_halo
+from facemend.fill.specks import tempered
 from facemend.frame import texture
 from facemend.frame.mesh import SKIN_SCALE
 from facemend.geometry import regions
@@ -90,6 +91,7 @@ def painted(canvas: Canvas, estimate: Fill, share: float) -> Fill:
     (change,) = network("painter").run(None, {"planes": planes[None]})
     tint = texture.colourfulness(np.divide(colour, exposure))
     mix = share * UNIT * exposure * (tint * np.eye(3) + (1 - tint) / 3)
-    cv2.add(rgb, cv2.transform(cv2.merge(list(change[0])), mix), rgb, hidden.view(np.uint8))
+    change = tempered(cv2.transform(cv2.merge(list(change[0])), mix), landmarks)
+    cv2.add(rgb, change, rgb, hidden.view(np.uint8))
     error = None if estimate.error is None else _reboxed(estimate.error, estimate.box, window)
     return Fill(window, without_halo(rgb, hidden, landmarks), error, zoom=1.0)

@@ -10,6 +10,8 @@ N_POINTS = 84
 OUTLINE = np.r_[0:17, 80:69:-1]
 LEFT_EYE, RIGHT_EYE = np.r_[36:42], np.r_[42:48]
 NOSE, MOUTH = np.r_[27:36], np.r_[48:60]
+# What is not plain skin: each eye with its brow, the nostrils and the lips.
+FEATURES = np.r_[17:22, 36:42], np.r_[22:27, 42:48], np.r_[30:36], MOUTH
 
 # MIRROR[i] is the point that takes the place of point i when the picture is flipped.
 MIRROR = np.r_[
