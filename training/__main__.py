@@ -57,7 +57,9 @@ class Run:
         if stage == "model":
             statistics.fit(bare).save(self.output / "model.npz", overwrite=True)
         elif stage == "donors":
-            donors.save(bare, self.model, self.output / "donors.npz")
+            donors.save(
+                faces.read_index(self.data / "train"), self.model, self.output / "donors.npz"
+            )
         elif stage == "refiner":
             needs = self.holes, self.model, filled
             refiner.save(self._train(stage, refiner, *needs), path, *needs)
