@@ -443,6 +443,11 @@ def test_on_a_phone_two_fingers_never_paint_and_a_tap_chooses_a_face(phone, pair
             event = {"type": f"touch{kind}", "touchPoints": points}
             touchscreen.send("Input.dispatchTouchEvent", event)
 
+    def choose(name):
+        """Chromium spends a tap that follows a swipe closely on stopping its fling."""
+        radio = phone.radio(name)
+        wait_until(phone, lambda: radio.tap() or radio.is_checked())
+
     phone.open(pair.path)
     assert phone.page.evaluate("document.documentElement.scrollWidth") == 375
     phone.photograph("phone")
@@ -450,13 +455,13 @@ def test_on_a_phone_two_fingers_never_paint_and_a_tap_chooses_a_face(phone, pair
     touch(
         [nose], [nose + step[::-1]], [nose + 3 * step[::-1]]
     )  # a scroll, before any tool is taken
-    phone.radio("Brush").tap()
+    choose("Brush")
     touch([nose])
     expect(phone.radio("Face 1")).to_be_checked()
 
     width = phone.view()[2]
     pinch = [[nose - n * step, nose + n * step] for n in (1, 2, 3)]
-    away = np.array([40, 50])  # from the controls below, which draw a nearby touch to themselves
+    away = np.array([40, 50])
     touch([nose - step], *pinch, [finger - away for finger in pinch[-1]])
     wait_until(phone, lambda: phone.view()[2] == pytest.approx(width / 3, rel=0.05))
     assert np.abs(phone.on_screen(pair.point(1, NOSE)) - (nose - away)).max() < 3
@@ -466,7 +471,7 @@ def test_on_a_phone_two_fingers_never_paint_and_a_tap_chooses_a_face(phone, pair
     touch([lip], [lip + step])
     expect(phone.button("Undo")).to_be_enabled()
     assert at(phone.mask(), pair.point(1, LIP))
-    phone.radio("Mask").tap()
+    choose("Mask")
     expect(phone.page.locator("#mask-pane")).to_be_visible()
     expect(phone.page.locator("#result-pane")).to_be_hidden()
 
