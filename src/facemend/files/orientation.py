@@ -42,11 +42,12 @@ def changed_tiles(
     )
     # Compared upright, where the pixels lie in order in memory.
     starts = columns[:-1] * before[0, 0].size
-    changed = [
-        np.logical_or.reduceat((before[top:end] != after[top:end]).any(axis=0).ravel(), starts)
-        for top, end in itertools.pairwise(rows)
-    ]
-    return stored_view(np.array(changed), orientation)
+    changed = np.zeros((len(rows) - 1, len(starts)), bool)
+    for row, (top, end) in zip(changed, itertools.pairwise(rows)):
+        old, new = (pixels[top:end].reshape(end - top, -1) for pixels in (before, after))
+        if cv2.norm(old, new, cv2.NORM_INF):
+            np.logical_or.reduceat((old != new).any(axis=0), starts, out=row)
+    return stored_view(changed, orientation)
 
 
 def _directions(orientation: int) -> tuple[bool, int, int]:

@@ -11,17 +11,23 @@ from PIL import Image
 
 from facemend.files import pillow
 from facemend.files.codecs.jpeg.headers import is_header, read_headers, write_headers
-from facemend.files.codecs.jpeg.segments import Segment, find_segments
+from facemend.files.codecs.jpeg.segments import END, Segment, find_segments
 from facemend.files.formats import QUALITY
-from facemend.files.orientation import to_stored
+from facemend.files.orientation import to_stored, to_upright
 from facemend.files.source import Source
 
 
 def decode(data: bytes) -> tuple[NDArray, Source]:
+    """By imagecodecs, as copying the pixels out of Pillow takes half as long as decoding them."""
+    import imagecodecs
+
     with pillow.open_image(data, "JPEG") as image:
         segments = list(find_segments(data))
         source = read_headers(pillow.describe(image), data, segments)
-        pixels = pillow.upright_pixels(image, source)
+        if segments[-1].marker != END:
+            image.load()  # raises if pixels are missing, which imagecodecs would leave grey
+    stored = imagecodecs.jpeg8_decode(data)
+    pixels = to_upright(~stored if source.cmyk else stored, source.metadata.orientation)
     return pixels, replace(source, lossless=False, settings={"segments": segments})
 
 

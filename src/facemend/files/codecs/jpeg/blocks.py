@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.compiled import kernel
 from facemend.files.codecs.jpeg import huffman
 from facemend.files.codecs.jpeg import segments as markers
 from facemend.files.codecs.jpeg.frame import Frame
@@ -45,10 +46,7 @@ def replace_blocks(
     frame = Frame(data, segments)
     mcus = np.flatnonzero(changed_tiles(before, after, frame.mcu, orientation))
     stored, ycbcr = stored_view(np.atleast_3d(after), orientation), _is_ycbcr(data, segments, frame)
-    batches = np.split(mcus, range(_MCUS_AT_ONCE, len(mcus), _MCUS_AT_ONCE))
-    new = np.concatenate(
-        [_quantise(_tiles(stored, frame, batch, ycbcr), frame) for batch in batches]
-    )
+    new = _coefficients(stored, frame, mcus, ycbcr)
     numbers = (mcus[:, None] * len(frame.mcu_channels) + np.arange(len(frame.mcu_channels))).ravel()
     kept = [each for each in segments if not is_header(each)]
     in_one_scan = [scan.channels for scan in frame.scans] == [list(range(len(frame.channels)))]
@@ -78,31 +76,51 @@ def _is_ycbcr(data: bytes, segments: Sequence[Segment], frame: Frame) -> bool:
     return adobe[-1] != b"\0" if adobe else bytes(each.name for each in frame.channels) != b"RGB"
 
 
-def _tiles(stored: NDArray, frame: Frame, mcus: NDArray, ycbcr: bool) -> NDArray:
-    """The samples of `mcus`, centred on 0: channels x MCUs x height x width."""
-    rows, columns = (
-        np.minimum(place[:, None] * size + np.arange(size), length - 1)
-        for place, size, length in zip(np.divmod(mcus, frame.grid[1]), frame.mcu, stored.shape)
-    )
-    pixels = stored[rows[:, :, None], columns[:, None, :]]
-    samples = np.moveaxis(pixels, 3, 0).astype(np.float32, order="C") - 128
+def _coefficients(stored: NDArray, frame: Frame, mcus: NDArray, ycbcr: bool) -> NDArray:
+    """The quantised blocks of `mcus`."""
+    places, n_channels = frame.places(), len(frame.channels)
+    mix = np.c_[np.eye(n_channels), np.full(n_channels, -128)]
     if ycbcr:
-        samples[:3] = np.tensordot(_TO_YCBCR, samples[:3], 1)
-    if len(samples) == 4:  # inks are stored inverted, as Photoshop began
-        inks = samples[3:] if ycbcr else samples
-        inks[:] = -1 - inks
-    return samples
+        mix[:3] = _TO_YCBCR @ mix[:3]
+    if n_channels == 4:  # inks are stored inverted, as Photoshop began
+        inks = mix[3:] if ycbcr else mix
+        inks[:] = [0, 0, 0, 0, -1] - inks
+    mix *= 64 * np.bincount(frame.mcu_channels)[:, None] / places[0].size  # sums become means
+    quantisers = np.array([frame.channels[each].quantiser for each in frame.mcu_channels])
+    blocks = np.empty((len(mcus), *quantisers.shape), np.int16)
+    corners = np.column_stack(np.divmod(mcus, frame.grid[1])) * frame.mcu
+    for start in range(0, len(mcus), _MCUS_AT_ONCE):
+        batch = slice(start, start + _MCUS_AT_ONCE)
+        samples = np.zeros((len(corners[batch]), quantisers.size), np.float32)
+        _gather(stored, corners[batch], mix.astype(np.float32), places, samples)
+        cosines = (samples.reshape(-1, 64) @ _DCT).reshape(-1, *quantisers.shape)
+        blocks[batch] = np.rint(cosines / quantisers.astype(np.float32))
+    return blocks.reshape(-1, 64)
 
 
-def _quantise(samples: NDArray, frame: Frame) -> NDArray:
-    blocks = []
-    for plane, (_, n_rows, n_columns, quantiser) in zip(samples, frame.channels):
-        down, across = frame.mcu[0] // (8 * n_rows), frame.mcu[1] // (8 * n_columns)
-        parts = [plane[:, y::down, x::across] for y, x in np.ndindex(down, across)]
-        squares = (sum(parts[1:], parts[0]) / len(parts)).reshape(-1, n_rows, 8, n_columns, 8)
-        coefficients = squares.swapaxes(2, 3).reshape(-1, 64) @ _DCT / quantiser
-        blocks.append(np.rint(coefficients).astype(np.int16).reshape(-1, n_rows * n_columns, 64))
-    return np.concatenate(blocks, axis=1).reshape(-1, 64)
+@kernel
+def _gather(
+    stored: NDArray, corners: NDArray, mix: NDArray, places: NDArray, samples: NDArray
+) -> None:
+    """Add each pixel of each MCU, through the affine `mix` of channels, to its `places`."""
+    height, width, n_channels = stored.shape
+    pixels = np.empty((n_channels, places.shape[1] * places.shape[2]), np.float32)
+    mixed, flat = np.empty(pixels.shape[1], np.float32), places.reshape(pixels.shape)
+    for mcu in range(len(corners)):
+        at = np.uint64(0)
+        for y in range(corners[mcu, 0], corners[mcu, 0] + places.shape[1]):
+            for x in range(corners[mcu, 1], corners[mcu, 1] + places.shape[2]):
+                row, column = np.uint64(min(y, height - 1)), np.uint64(min(x, width - 1))
+                for channel in range(n_channels):
+                    pixels[channel, at] = stored[row, column, channel]
+                at += np.uint64(1)
+        for channel in range(n_channels):
+            mixed[:] = mix[channel, n_channels]
+            for other in range(n_channels):
+                for pixel in range(len(mixed)):
+                    mixed[pixel] += mix[channel, other] * pixels[other, pixel]
+            for pixel in range(len(mixed)):
+                samples[mcu, flat[channel, pixel]] += mixed[pixel]
 
 
 def _splice(data: bytes, frame: Frame, numbers: NDArray, new: NDArray) -> bytes | None:
@@ -115,8 +133,10 @@ def _splice(data: bytes, frame: Frame, numbers: NDArray, new: NDArray) -> bytes 
         channels = np.tile(frame.mcu_channels, min(length, frame.n_blocks - start) // mcu_blocks)
         inside = slice(*np.searchsorted(numbers, [start, start + length]))
         places = numbers[inside] - start
-        recoded = np.union1d(places, places + mcu_blocks)  # the next MCU's DC refers to this one's
-        recoded = recoded[recoded < len(channels)]
+        is_recoded = np.zeros(len(channels) + mcu_blocks, bool)
+        is_recoded[places] = True
+        is_recoded[places + mcu_blocks] = True  # the next MCU's DC refers to this one's
+        recoded = np.flatnonzero(is_recoded[:-mcu_blocks])
         order = np.full(len(channels), -1)
         order[recoded] = np.arange(len(recoded))
         blocks = np.zeros((len(recoded) + 1, 64), np.int16)

@@ -81,6 +81,16 @@ class Frame:
         ].ravel()
         return order, np.zeros_like(order), 1
 
+    def places(self) -> NDArray:
+        """For each channel and pixel of an MCU, its sample among those of the MCU's blocks."""
+        places = np.empty((len(self.channels), *self.mcu), np.uint32)
+        for channel, (_, n_rows, n_columns, _) in enumerate(self.channels):
+            y = np.arange(self.mcu[0])[:, None] * 8 * n_rows // self.mcu[0]
+            x = np.arange(self.mcu[1]) * 8 * n_columns // self.mcu[1]
+            block = np.searchsorted(self.mcu_channels, channel) + y // 8 * n_columns + x // 8
+            places[channel] = 64 * block + y % 8 * 8 + x % 8
+        return places
+
     def _scans(self, data: bytes, segments: Sequence[Segment]) -> Iterator[Scan]:
         names = [channel.name for channel in self.channels]
         tables: dict[int, Table] = {}

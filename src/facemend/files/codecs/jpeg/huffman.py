@@ -5,7 +5,6 @@ the tables of `channels`. DC coefficients pass in and out as the differences tha
 """
 
 import heapq
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,7 +19,8 @@ _N_SHORT = 1 << _SHORT_CODE
 # Not literals, for each of which Numba would compile a callee again.
 _DC, _AC, _STRIDES = np.arange(3)
 _SIZES = np.array([value.bit_length() for value in range(256)], np.uint8)
-_STUFFED = re.compile(rb"\xff\0")  # twice as fast as bytes.replace
+_LONGEST_STRIDE = 32 - _SHORT_CODE  # so that one peek also holds the next stride's codes
+_ENDS_BLOCK = 0x80  # a flag beside a stride's number of bits
 _BLOCK_WORDS = 70  # no block takes more 32-bit words
 
 
@@ -118,11 +118,13 @@ def decode(
 
     Blocks whose row is -1 are not wanted, and that row is spoiled.
     """
-    plain = _STUFFED.sub(b"\xff", data.rstrip(b"\xff"))
+    stuffed = np.frombuffer(data.rstrip(b"\xff"), np.uint8)
+    after = np.flatnonzero(stuffed == 0xFF) + 1
+    plain = np.delete(stuffed, after[stuffed[after] == 0])
     # The kernel looks for the end once a block, so it may read a block too far.
-    words = np.frombuffer(plain + bytes(4 * _BLOCK_WORDS + -len(plain) % 4), ">u4").astype(
-        np.uint32
-    )
+    words = np.zeros(len(plain) // 4 + 1 + _BLOCK_WORDS, ">u4")
+    words.view(np.uint8)[: len(plain)] = plain
+    words = words.astype(np.uint32)
     differences, starts = np.zeros(len(order), np.int64), np.zeros(len(order) + 1, np.int64)
     if not _decode(
         words, 8 * len(plain), blocks, order, channels, tables, *band, differences, starts
@@ -168,7 +170,10 @@ def _fill_strides(codes: NDArray, strides: NDArray) -> None:
         while n_bits < _SHORT_CODE:
             entry = codes[bits << n_bits & (_N_SHORT - 1)]
             n_zeros, size, length = entry >> 12, entry >> 8 & 15, entry & 0xFF
-            if size == 0 or n_bits + length > _SHORT_CODE:
+            if not 0 < length <= _SHORT_CODE - n_bits or n_bits + length + size > _LONGEST_STRIDE:
+                break
+            if size == 0:
+                n_bits += 0 if n_zeros else length + _ENDS_BLOCK
                 break
             n_coefficients += n_zeros + 1
             n_bits += length + size
@@ -229,15 +234,12 @@ def _decode(
                 return False
             differences[index] = _signed(_field(bits, length, size), size)
             position += length + size
-        passing = row < 0
         while place <= last and n_empty == 0:
+            if row < 0:
+                position, place = _stride(words, position, tables, channel, place)
+                if place > last:
+                    break
             bits = _peek(words, position)
-            if passing:
-                stride = int(tables[channel, _STRIDES, np.uint64(bits >> (32 - _SHORT_CODE))])
-                if place + (stride >> 8) <= last:
-                    place += stride >> 8
-                    position += stride & 0xFF
-                    continue
             symbol, length = _look_up(tables, channel, _AC, bits)
             n_zeros, size = symbol >> 4, symbol & 15
             if size == 0 and n_zeros < 15:
@@ -265,6 +267,23 @@ def _decode(
         if position > n_bits:
             return False
     return True
+
+
+@kernel
+def _stride(
+    words: NDArray, position: int, tables: NDArray, channel: int, place: int
+) -> tuple[int, int]:
+    """Pass AC coefficients to the block's end (place 64), or as far as strides can tell."""
+    codes = _peek(words, position) >> (32 - _SHORT_CODE)
+    while True:
+        bits = _peek(words, position)  # loads while the stride does, not after it
+        stride = int(tables[channel, _STRIDES, np.uint64(codes)])
+        if place + (stride >> 8) > 63:
+            return position, place
+        place, position = place + (stride >> 8), position + (stride & 63)
+        if stride & _ENDS_BLOCK:
+            return position, 64
+        codes = bits << 32 << (stride & 63) >> (64 - _SHORT_CODE) & (_N_SHORT - 1)
 
 
 @kernel
