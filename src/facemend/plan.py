@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection.choice import removed
+from facemend.detection.coarse import Coarse
 from facemend.detection.hole import Hole, hole_of
 from facemend.detection.kinds import Removal
 from facemend.detection.neighbours import outline, territory
@@ -18,6 +19,7 @@ from facemend.locate.face import LocatedFace
 
 Selection = str | int | Sequence[int]
 NO_FACE = "no face in this box"
+PLANNED_FACE = 200  # pixels: the hole of a face that is a multiple of this is planned shrunk
 TOUCH_SCALE = 1.2  # of a face's outline: a mask that stays outside it is of something else
 
 
@@ -44,15 +46,25 @@ def plan_holes(
     plans = []
     for index, found in enumerate(occlusions):
         skipped = _why_not(found.face) if index in chosen else "not selected"
-        hole = Hole.empty(found.hidden.shape)
-        gone = hole.wanted if skipped else removed(found, remove)
-        if gone.any():
-            hole = hole_of(found, gone)
-            if found.kinds.keys() <= {"mark"}:  # other kinds go whole, or end at the head
-                hole = hole.within(frame.reach(found.landmarks, found.hidden.shape))
-            gone = gone & hole.wanted
+        if skipped or not found.hidden.any():
+            hole = Hole.empty(found.hidden.shape)
+            gone = hole.wanted
+        else:
+            gone, hole = hole_for(frame, found, remove)
         plans.append(Plan(found, found.hidden, gone, hole, skipped))
     return plans
+
+
+def hole_for(frame: Frame, found: Occlusion, remove: Removal) -> tuple[NDArray, Hole]:
+    """The occluders that go, and the hole that they leave."""
+    if (step := int(found.face.size // PLANNED_FACE)) > 1 and len(found.landmarks):
+        coarse = Coarse.of(found, step)
+        return coarse.refined(*hole_for(frame, coarse.occlusion, remove))
+    gone = removed(found, remove)
+    hole = hole_of(found, gone) if gone.any() else Hole.empty(gone.shape)
+    if found.kinds.keys() <= {"mark"}:  # other kinds go whole, or end at the head
+        hole = hole.within(frame.reach(found.landmarks, gone.shape))
+    return gone & hole.wanted, hole
 
 
 def _why_not(face: LocatedFace) -> str | None:

@@ -7,13 +7,12 @@ import numpy as np
 
 from facemend.channels import Channels, read_as_rgb
 from facemend.detection import network
-from facemend.detection.hole import hole_of
 from facemend.errors import AmbiguousReferenceError, NoFaceError, OptionError
 from facemend.files.decoding import name_of
 from facemend.fill.filler import Reference
 from facemend.frame.frame import Frame
 from facemend.pixels import as_rgb8
-from facemend.plan import Plan
+from facemend.plan import Plan, hole_for
 
 
 def by_face(
@@ -58,4 +57,4 @@ def _read(frame: Frame, source: Any, number: int, channels: Channels) -> Referen
         name = name_of(source, str(number))
         raise NoFaceError(f"no face found in reference {name}: use a clear photo of the person")
     found = network.detect(rgb, faces[0])
-    return Reference(rgb[found.box], found.landmarks, hole_of(found, found.hidden).unknown)
+    return Reference(rgb[found.box], found.landmarks, hole_for(frame, found, "all")[1].unknown)

@@ -70,6 +70,26 @@ def resize_mask(mask: NDArray, shape: tuple) -> NDArray:
     return cv2.resize(levels(mask), shape[1::-1], interpolation=cv2.INTER_AREA) > 0
 
 
+def pooled(mask: NDArray, step: int) -> NDArray:
+    """Which squares of `step` pixels hold a True one. The last row and column may be cut short."""
+    rows = mask[::step].copy()
+    for offset in range(1, step):
+        rows[: len(mask[offset::step])] |= mask[offset::step]
+    spread = cv2.dilate(rows.view(np.uint8), np.ones((1, step), np.uint8), anchor=(0, 0))
+    return np.ascontiguousarray(spread[:, ::step]).view(bool)
+
+
+def unpooled(mask: NDArray, step: int, shape: tuple) -> NDArray:
+    """A mask of such squares as one of the pixels of `shape`, with its corners rounded."""
+    result = np.zeros(shape, bool)
+    if mask.any():
+        box = box_of(mask, 1)
+        part = result[tuple(slice(step * s.start, step * s.stop) for s in box)]
+        large = cv2.resize(levels(mask[box]), None, fx=step, fy=step)
+        np.greater(large[: part.shape[0], : part.shape[1]], 127, out=part)
+    return result
+
+
 def outline_of(mask: NDArray) -> NDArray:
     """The points (x, y) at which the outer edges of `mask`, which has some, turn."""
     edges, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

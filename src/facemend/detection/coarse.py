@@ -1,0 +1,56 @@
+"""Planning a large face's hole on a coarse grid. Its rims are many pixels wide anyway."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend.detection.hole import Hole
+from facemend.detection.occlusion import Occlusion
+from facemend.geometry import affine, regions
+from facemend.locate.face import LocatedFace
+
+
+@dataclass(frozen=True, eq=False)
+class Coarse:
+    """`occlusion` has a pixel for each square of `step` pixels in the masks of `fine`."""
+
+    fine: Occlusion
+    occlusion: Occlusion
+    step: int
+
+    @classmethod
+    def of(cls, fine: Occlusion, step: int) -> "Coarse":
+        hidden = regions.pooled(fine.hidden, step)
+        kinds, free = {}, hidden
+        for kind, mask in fine.kinds.items():  # a square has one kind, as a pixel has
+            kinds[kind] = free & (regions.pooled(mask, step) if len(fine.kinds) > 1 else True)
+            free = free > kinds[kind]
+        doubted, shadow = (
+            None if mask is None else mask[::step, ::step].copy()
+            for mask in (fine.doubted, fine.shadow)
+        )
+        face = LocatedFace.at(affine.apply(affine.resizing(1 / step, 1 / step), fine.landmarks))
+        box = slice(0, hidden.shape[0]), slice(0, hidden.shape[1])
+        unnamed = None if fine.unnamed is None else hidden
+        coarse = replace(
+            fine, face=face, box=box, kinds=kinds, unnamed=unnamed, doubted=doubted, shadow=shadow
+        )
+        return cls(fine, coarse, step)
+
+    def refined(self, gone: NDArray, hole: Hole) -> tuple[NDArray, Hole]:
+        """The occluders that go and their hole, in fine pixels. Occluders keep their own edges."""
+        fine, hidden = self.fine, self.fine.hidden
+        if not gone.any():
+            return np.zeros_like(hidden), Hole.empty(hidden.shape)
+        going = [kind for kind, mask in self.occlusion.kinds.items() if (mask & gone).any()]
+        near = cv2.dilate(gone.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+        near = near > (self.occlusion.under(going) > gone)  # an arm is cut where it was
+        gone, wanted, unknown, shaded = (
+            regions.unpooled(mask, self.step, hidden.shape)
+            for mask in (near, hole.wanted, hole.unknown, hole.shaded)
+        )
+        gone &= hidden if len(going) == len(fine.kinds) else fine.under(going)
+        wanted = (wanted > hidden) | gone
+        return gone, Hole(wanted, unknown | hidden, shaded > hidden)
