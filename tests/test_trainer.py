@@ -65,6 +65,15 @@ def test_raw_photos_get_landmarks_and_covered_ones_are_skipped(portraits, censor
     assert facemend.restore(censored, model=model).faces[0].status == "restored"
 
 
+def test_a_face_in_clear_spectacles_is_learned(portrait):
+    photo = portrait.copy()
+    for eye in (107, 101), (150, 104):
+        cv2.ellipse(photo, eye, (19, 13), 4, 0, 360, (40, 25, 20), 2, cv2.LINE_AA)
+    assert facemend.detect(photo).faces[0].occluders["spectacles"] > 0.05
+    with pytest.raises(TrainingError, match="found 1 in 1"):
+        facemend.train([photo])
+
+
 def test_aligned_crops_of_another_size_are_skipped_and_keeping_is_told(lfw_crops, caplog):
     model = facemend.train([lfw_crops[0, 1:], *lfw_crops[:10]], aligned=True)
     assert model.size == (25, 23)

@@ -170,8 +170,10 @@ def _find_clean_face(rgb: NDArray) -> NDArray:
         raise NoFaceError("no face found")
     if why := face.too_turned():
         raise TrainingError(f"the face is {why}")
-    if network.detect(rgb, face).hidden.sum() > MAX_HIDDEN * face.size**2:
-        raise TrainingError("something hides the face")
+    found = network.detect(rgb, face)
+    kinds = sorted(found.kinds.keys() - {"spectacles"})  # the face shows through those
+    if found.under(kinds).sum() > MAX_HIDDEN * face.size**2:
+        raise TrainingError(f"something hides the face ({', '.join(kinds)})")
     return face.landmarks
 
 
