@@ -113,6 +113,17 @@ def test_a_copy_counts_once(portraits, kind):
         facemend.train([*portraits[:3], *map(COPIES[kind], portraits[:3])])
 
 
+def test_an_aligned_crop_that_was_cut_anew_and_saved_counts_once(portraits):
+    def cut(photo, turn, shift):
+        matrix = cv2.getRotationMatrix2D((128, 120), turn, 0.64)
+        matrix[:, 2] += np.add((-96, -88), shift)
+        return cv2.warpAffine(cv2.GaussianBlur(photo, (0, 0), 0.6), matrix, (64, 64))
+
+    again = [resaved(cut(photo, 3, (1.4, -0.7)), 70) for photo in portraits[:6]]
+    with pytest.raises(TrainingError, match="found 6 in 12"):
+        facemend.train([*(cut(photo, 0, 0) for photo in portraits[:6]), *again], aligned=True)
+
+
 def test_copies_leave_no_trace_in_the_averages(marked, own_model, tmp_path, caplog):
     photos, points = [], []
     for photo, marks in zip(marked[0][:12], marked[1]):

@@ -22,15 +22,15 @@ _REACH = 8  # two copies may lie up to 1/8 of a thumbnail apart
 # the rest (in a thumbnail's pixels). Harsh copies of the bundled model's training photos, such as
 # faces shrunk to 32 pixels or JPEG quality 30, stay below these.
 MAX_UNEXPLAINED, MAX_DRIFT = 0.025, 0.135
-# A copy of an aligned crop lies where the crop does. One that lies elsewhere is more often the
-# next shot of a sitter who kept still, so it has to match as closely as resampling allows.
-_IN_PLACE, _MAX_UNEXPLAINED_ELSEWHERE = 0.3, 0.002
+# An aligned crop that lies further than this from another, in pixels, may be the next shot of a
+# sitter who kept still, so it has to match more closely. Each limit holds 99% of the copies of
+# training people's crops: those saved again or regraded, and those cut anew and saved as JPEG.
+_IN_PLACE, _MAX_UNEXPLAINED_ELSEWHERE = 0.25, 0.008
 _FEATURES = 1.2, 3.0  # the band that is compared, as two blurs: above JPEG's noise, below shading
 _MIN_CORRELATION = 0.85  # after registering; copies reach 0.9, and this spares most of the others
 _N_FREQUENCIES, _N_DIMENSIONS, _N_NEIGHBOURS = 8, 24, 2
-_SLACK = (
-    3.0  # `KDTree.query`'s eps. A copy is so much nearer than a stranger that it is still found
-)
+# `KDTree.query`'s eps. A copy is so much nearer than a stranger that it is still found.
+_SLACK = 3.0
 
 
 def _grey(rgb: NDArray) -> NDArray:
