@@ -119,7 +119,33 @@ def test_cut_outs_are_pasted_and_the_true_hidden_landmarks_withheld(tmp_path, po
     other = dataclasses.replace(case, sample=dataclasses.replace(sample, landmarks=moved))
     trial = Trial(case, model, True)
     np.testing.assert_allclose(Trial(other, model, True).landmarks, trial.landmarks, atol=1e-3)
-    assert 0 < trial.shape_error(facemend.TuLien()) < 6
+    (face,) = facemend.restore(case.covered, mask=case.mask, landmarks=trial.landmarks).faces
+    assert 0 < trial.shape_error(facemend.TuLien(), face) < 6
+
+
+@pytest.mark.parametrize("auto", [False, True])
+def test_the_shape_error_is_of_the_landmarks_that_restore_used(tmp_path, portrait, auto):
+    Image.fromarray(portrait).save(tmp_path / "p.png")
+    sample = read_sample(tmp_path, "p.png")
+    case, truth = Case.of(sample, occluders.named("mouth"), 0), sample.landmarks
+    (face,) = facemend.restore(case.covered, mask=None if auto else case.mask).faces
+    hidden = case.mask[tuple(truth.round().astype(int).T[::-1])]
+    error = np.linalg.norm(face.landmarks - truth, axis=1)[hidden].mean()
+    found = facemend.evaluate(tmp_path, "fusion", occlusions="mouth", auto=auto)
+    assert found.scores[0].metrics["shape"] == pytest.approx(100 * error / np.ptp(truth, 0).max())
+
+
+def test_finding_only_a_bystander_is_a_failure(tmp_path, portrait):
+    (photos := tmp_path / "photos").mkdir()
+    pair = Image.new("RGB", (448, 256))
+    pair.paste(Image.fromarray(portrait))
+    pair.paste(Image.fromarray(portrait).resize((192, 192)), (256, 0))
+    pair.save(photos / "p.png")
+    mask = np.zeros((256, 448), bool)
+    mask[10:220, 40:220] = True
+    Image.fromarray(mask).save(tmp_path / "head.png")
+    score = facemend.evaluate(photos, "park", masks=tmp_path / "head.png").scores[0]
+    assert score.error == "the occluded face was not found" and "shape" not in score.metrics
 
 
 def test_bad_requests_are_refused(folder, crop_model):
@@ -127,6 +153,9 @@ def test_bad_requests_are_refused(folder, crop_model):
         facemend.evaluate(folder, model=crop_model, occlusions=["ear"])
     with pytest.raises(OptionError, match="park is named twice"):
         facemend.evaluate(folder, ["park", facemend.Park()], model=crop_model)
+    for name in ("outputs", "metrics"):
+        with pytest.raises(OptionError, match=f"{name} must be a dict"):
+            facemend.evaluate(folder, model=crop_model, **{name: ["results"]})
     for path in folder.iterdir():
         Image.new("L", (40, 40)).save(path)
     with pytest.raises(NoFaceError, match="3 photos, none usable"):

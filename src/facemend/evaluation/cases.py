@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.errors import NoFaceError
 from facemend.evaluation.occluders import Occluder
 from facemend.evaluation.samples import Sample
 from facemend.geometry import regions
 from facemend.locate.face import LocatedFace, Shape
-from facemend.locate.pose import BLANK
 from facemend.model.model import Model
 from facemend.papers import shapes
-from facemend.pixels import as_rgb8
+from facemend.result import Face
 from facemend.stages import Method
 
 # A given landmark's variance, on a mean shape of side 1: about 0.4% of the face.
@@ -24,7 +24,7 @@ TEXTURE_SIDE = 100  # shape errors are in pixels of a face this large, as in Tu 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """No model has a part in it."""
+    """A sample under one occluder. It is the same whichever model is measured."""
 
     sample: Sample
     occlusion: str
@@ -45,6 +45,19 @@ class Case:
     @cached_property
     def face(self) -> NDArray:
         return regions.hull_mask(self.sample.landmarks, self.mask.shape)
+
+    def subject_among(self, faces: list[Face]) -> Face:
+        """The face that this case hides. In a group photo, a method may find only the others."""
+        middle = self.sample.landmarks.mean(0)
+
+        def offset(face: Face) -> float:
+            corner, size = np.reshape(face.box, (2, 2))
+            return float(abs((middle - corner) / size - 0.5).max())
+
+        face = min(faces, key=offset, default=None)
+        if face is None or offset(face) > 0.5:
+            raise NoFaceError("the occluded face was not found")
+        return face
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,20 +86,10 @@ class Trial:
             ),
         )
 
-    @cached_property
-    def _seen(self) -> Shape | None:
-        """The landmarks as `restore` has them, given the mask."""
-        assert self._truth is not None
-        blanked = np.where(self.case.mask[..., None], np.uint8(BLANK), as_rgb8(self.case.covered))
-        faces = self.model.frame.locate(blanked, landmarks=self.landmarks)
-        truth = self._truth.landmarks
-        nearest = min(faces, key=lambda s: abs(s.landmarks - truth).sum(), default=None)
-        return None if nearest is None else nearest.shape_under(self.case.mask)
-
-    def shape_error(self, method: Method) -> float | None:
-        """The mean distance of the hidden landmarks, as `method` places them, from the truth."""
-        if self._truth is None or self._truth.visible.all() or self._seen is None:
+    def shape_error(self, method: Method, face: Face) -> float | None:
+        """How far from the truth `method` places the hidden landmarks of `face`, on average."""
+        if self._truth is None or self._truth.visible.all():
             return None
-        truth = self._truth.landmarks
-        distances = np.linalg.norm(method.complete_shape(self.model, self._seen) - truth, axis=1)
+        truth, seen = self._truth.landmarks, Shape(face.landmarks, face.visible, self._truth.spread)
+        distances = np.linalg.norm(method.complete_shape(self.model, seen) - truth, axis=1)
         return float(distances[~self._truth.visible].mean() * TEXTURE_SIDE / np.ptp(truth, 0).max())

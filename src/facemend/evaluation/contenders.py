@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend import api
-from facemend.errors import FacemendError, NoFaceError, OptionError
+from facemend.errors import FacemendError, OptionError
 from facemend.evaluation.cases import Trial
 from facemend.evaluation.metrics import overlap
 from facemend.locate.face import Shape
@@ -76,9 +76,7 @@ def _restore(trial: Trial, method: Method, give_mask: bool, detects: bool) -> At
     started = time.perf_counter()
     result = api.restore(case.covered, mask=case.mask if give_mask else None, **options)
     measured = {"ms": _since(started)}
-    if not result.faces:
-        raise NoFaceError("no face found")
-    if (shape_error := trial.shape_error(method)) is not None:
+    if (shape_error := trial.shape_error(method, case.subject_among(result.faces))) is not None:
         measured["shape"] = shape_error
     if detects:
         found = api.detect(case.covered, **options).mask if give_mask else result.mask

@@ -61,6 +61,10 @@ def evaluate(
         limit: Use only this many photos, evenly spread.
     """
     model_file = None if isinstance(model, Model) else _path(model)
+    for name, given in {"outputs": outputs, "metrics": metrics}.items():
+        if not isinstance(given, Mapping | None):
+            raise OptionError(f"{name} must be a dict by name, not {given!r}")
+    occlusions = [occlusions] if isinstance(occlusions, str) else occlusions
     tools = {name: Path(path) for name, path in (outputs or {}).items()}
     inputs = Inputs(Path(folder), model_file, _path(cut_outs), _path(masks), _path(cases), tools)
     if not isinstance(model, Model):
