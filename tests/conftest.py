@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import cv2
 import numpy as np
 import pytest
@@ -58,3 +60,31 @@ def crop_hole():
     hole = np.zeros((25, 23), bool)
     hole[5:10, 3:20] = True
     return hole
+
+
+@pytest.fixture(scope="session")
+def write_landmarks():
+    """Writes 0-based points as a .pts file."""
+
+    def write(path, points):
+        header = f"version: 1\nn_points: {len(points)}\n{{"
+        np.savetxt(path, np.add(points, 1), "%.3f", header=header, footer="}", comments="")
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def full_disk():
+    """Within the block no file can grow beyond a size, as after `ulimit -f`."""
+    resource = pytest.importorskip("resource")
+
+    @contextmanager
+    def at(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return at

@@ -1,4 +1,3 @@
-import doctest
 import io
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,6 @@ from PIL import Image
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import facemend
-from facemend import api
 from facemend.errors import LandmarkError, MaskError, NoFaceError, OptionError, PhotoError
 
 
@@ -219,10 +217,6 @@ def test_a_notebook_shows_before_and_after(censored):
     result = facemend.restore(censored)
     shown = np.array(Image.open(io.BytesIO(result._repr_png_())))
     np.testing.assert_array_equal(np.hsplit(shown, 3)[::2], [censored, result.image])
-
-
-def test_the_docstring_example_runs():
-    assert doctest.testmod(api) == (0, 4)
 
 
 def test_a_result_is_never_saved_over_its_mask_or_reference(

@@ -1,5 +1,7 @@
-"""Runs the sh and python examples of the manual, and follows its links."""
+"""Runs the examples of the manual and of the docstrings, and follows the manual's links."""
 
+import doctest
+import importlib
 import os
 import re
 import subprocess
@@ -12,10 +14,15 @@ import pytest
 from PIL import Image
 
 import facemend
-from facemend.files.landmarks import write_landmarks
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCE = Path(facemend.__file__).parent
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts)
+    for path in sorted(SOURCE.rglob("*.py"))
+    if b">>> " in path.read_bytes()
+]
 
 
 def examples(page):
@@ -23,7 +30,7 @@ def examples(page):
 
 
 @pytest.fixture
-def folder(tmp_path, portrait, portraits, censored, over_eyes):
+def folder(tmp_path, portrait, portraits, censored, over_eyes, write_landmarks):
     """The files that the examples name."""
     for name in ("photos", "faces", "crops"):
         (tmp_path / name).mkdir()
@@ -55,6 +62,12 @@ def test_the_examples_run(page, folder):
             command, cwd=folder, env={**os.environ, "PATH": path}, capture_output=True, text=True
         )
         assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_the_docstrings_examples_run(module):
+    failed, attempted = doctest.testmod(importlib.import_module(module))
+    assert attempted and not failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

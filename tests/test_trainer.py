@@ -7,7 +7,6 @@ from PIL import Image
 
 import facemend
 from facemend.errors import LandmarkError, OptionError, TrainingError
-from facemend.files.landmarks import write_landmarks
 from facemend.methods import METHODS
 from facemend.model import copies
 
@@ -45,7 +44,9 @@ def test_only_keep_faces_keeps_faces(marked, own_model):
     assert own_model.labels.n_labels == 3
 
 
-def test_a_folder_is_searched_and_each_skip_has_its_reason(tmp_path, marked, caplog):
+def test_a_folder_is_searched_and_each_skip_has_its_reason(
+    tmp_path, marked, caplog, write_landmarks
+):
     for index, (photo, points) in enumerate(zip(*marked)):
         Image.fromarray(photo).save(tmp_path / f"{index}.png")
         odd = {0: points[:5], 1: points[::-1], 2: points / 100}

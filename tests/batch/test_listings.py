@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -94,23 +93,12 @@ def test_resume_leaves_each_face_once_and_keeps_the_rows_of_other_runs(save, mon
     assert [(Path(line["input"]).stem, line["status"]) for line in lines] == expected
 
 
-@contextmanager
-def files_limited_to(size):
-    resource = pytest.importorskip("resource")
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
-
-
 @pytest.mark.parametrize("write", ["first", "last"])
 @pytest.mark.parametrize(
     ("writer", "name"),
     [("report", "r.jsonl"), ("table", "t.csv"), ("out", "mask.png"), ("crops", "crops")],
 )
-def test_a_full_disk_is_noticed_and_leaves_nothing_cut_short(save, writer, name, write):
+def test_a_full_disk_is_noticed_and_leaves_nothing_cut_short(save, full_disk, writer, name, write):
     save("a.png")
 
     def run():
@@ -122,16 +110,16 @@ def test_a_full_disk_is_noticed_and_leaves_nothing_cut_short(save, writer, name,
     assert run() is None
     (path,) = Path(name).iterdir() if writer == "crops" else [Path(name)]
     whole = path.read_bytes()
-    with files_limited_to(10 if write == "first" else len(whole) - 10):
+    with full_disk(10 if write == "first" else len(whole) - 10):
         error = run()
     assert f"cannot write {path}" in error
     assert path.read_bytes() in (whole, b"", whole.partition(b"\n")[0] + b"\n")
     assert not list(Path().rglob("*.partial"))
 
 
-def test_no_output_appears_that_the_journal_could_not_note(save):
+def test_no_output_appears_that_the_journal_could_not_note(save, full_disk):
     save("in/a.png", "faceless")
-    with files_limited_to(250), pytest.raises(FacemendError, match=r"cannot write .*journal"):
+    with full_disk(250), pytest.raises(FacemendError, match=r"cannot write .*journal"):
         list(restore_many("in", "out"))
     assert [path.name for path in Path("out").iterdir()] == [".facemend-journal"]
     assert next(restore_many("in", "out", resume=True)).status == "no_face"

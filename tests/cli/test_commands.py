@@ -17,7 +17,6 @@ from PIL import ExifTags, Image, ImageOps
 
 import facemend
 from facemend.cli import main
-from facemend.files.landmarks import write_landmarks
 
 BAR = np.s_[90:114, 88:170]  # black in `censored`
 
@@ -100,7 +99,7 @@ def test_escape_codes_in_a_name_do_not_reach_the_terminal(run, rest):
 
 @pytest.mark.parametrize("given", ["", "--box 82,66,92,112", "--landmarks face.pts"])
 def test_masks_boxes_and_landmarks_are_in_the_upright_frame(
-    run, given, portrait, censored, over_eyes
+    run, given, portrait, censored, over_eyes, write_landmarks
 ):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
@@ -114,7 +113,9 @@ def test_masks_boxes_and_landmarks_are_in_the_upright_frame(
     assert np.abs(shown("out.png")[BAR] - portrait[BAR].astype(int)).mean() < 35
 
 
-def test_masks_and_landmarks_may_be_folders_of_twins(run, portrait, censored, over_eyes):
+def test_masks_and_landmarks_may_be_folders_of_twins(
+    run, portrait, censored, over_eyes, write_landmarks
+):
     Path("given").mkdir()
     Path("mask.png").rename("given/photo.png")
     points = facemend.detect(portrait).faces[0].landmarks + 2

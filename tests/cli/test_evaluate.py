@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 from pathlib import Path
 
 import pytest
@@ -70,7 +69,7 @@ def test_no_report_replaces_an_input_or_another_output(options):
 
 @pytest.mark.parametrize("limit", ["first write", "last write"])
 @pytest.mark.parametrize("option", ["--json", "--html", "--export", "train"])
-def test_a_full_disk_is_an_error_and_damages_nothing(option, limit, lfw_crops):
+def test_a_full_disk_is_an_error_and_damages_nothing(option, limit, lfw_crops, full_disk):
     command = f"{QUICK} --occlusion nose {option} out --overwrite"
     if option == "train":
         for index, crop in enumerate(lfw_crops[:8]):
@@ -81,12 +80,8 @@ def test_a_full_disk_is_an_error_and_damages_nothing(option, limit, lfw_crops):
     largest = max(len(data) for path, data in before.items() if path.parts[0] == "out")
     # The times in a report, and so its length, differ a little from run to run.
     room = 20 if limit == "first write" else int(0.95 * largest)
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
-    try:
+    with full_disk(room):
         result = CliRunner().invoke(app, command)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert isinstance(result.exception, facemend.FacemendError)
     assert "cannot write out" in str(result.exception) and contents() == before
     assert ("hole PSNR" in result.output) == (option in ("--json", "--html"))

@@ -8,7 +8,6 @@ from PIL import Image
 import facemend
 from facemend.errors import FacemendError, OptionError
 from facemend.evaluation import contenders
-from facemend.files.landmarks import write_landmarks
 
 
 @pytest.fixture
@@ -50,7 +49,9 @@ def models(portraits, points, crop_model):
 
 
 @pytest.mark.parametrize("scheme", [[], SEVEN, range(68), range(84)], ids=len)
-def test_no_model_changes_the_cases(tmp_path, portrait, points, models, scheme, monkeypatch):
+def test_no_model_changes_the_cases(
+    tmp_path, portrait, points, models, scheme, monkeypatch, write_landmarks
+):
     monkeypatch.setattr(contenders, "find_spec", lambda name: None)  # biharmonic is slow
     (tmp_path / "in").mkdir()
     Image.fromarray(portrait).save(tmp_path / "in/a.png")

@@ -1,6 +1,6 @@
 import errno
 import os
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -8,7 +8,6 @@ from PIL import Image
 
 from facemend.errors import FacemendError
 from facemend.files.atomic import write_atomically
-from facemend.files.landmarks import write_landmarks
 from facemend.files.masks import write_mask
 from facemend.files.photos import read_photo, write_derived, write_photo
 
@@ -54,34 +53,16 @@ def test_a_private_file_stays_private(tmp_path):
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
 
 
-@pytest.fixture
-def full_disk():
-    """Within the block no file can grow beyond a size, as after `ulimit -f`."""
-    resource = pytest.importorskip("resource")
-
-    @contextmanager
-    def at(size):
-        before = resource.getrlimit(resource.RLIMIT_FSIZE)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-        try:
-            yield
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-    return at
-
-
 NOISE = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
 
 
 def write_any(path):
-    if path.suffix == ".pts":
-        write_landmarks(path, NOISE[:20, :, :2].reshape(-1, 2), overwrite=True)
-    elif path.suffix in (".npy", ".jpeg"):  # libraries that go for the file's descriptor
+    if path.suffix == ".npy":  # NumPy and Pillow go for the file's descriptor
         with write_atomically(path, overwrite=True) as file:
-            np.save(file, NOISE) if path.suffix == ".npy" else Image.fromarray(NOISE).save(
-                file, "JPEG"
-            )
+            np.save(file, NOISE)
+    elif path.suffix == ".jpeg":
+        with write_atomically(path, overwrite=True) as file:
+            Image.fromarray(NOISE).save(file, "JPEG")
     else:
         pixels = NOISE[:48, :48] if path.suffix in (".avif", ".heic") else NOISE
         write_photo(path, pixels, read_photo(pixels), overwrite=True)
@@ -89,7 +70,7 @@ def write_any(path):
 
 @pytest.mark.parametrize(
     "suffix",
-    [".jpg", ".png", ".tif", ".webp", ".avif", ".heic", ".bmp", ".ppm", ".pts", ".npy", ".jpeg"],
+    [".jpg", ".png", ".tif", ".webp", ".avif", ".heic", ".bmp", ".ppm", ".npy", ".jpeg"],
 )
 def test_a_disk_that_fills_in_the_first_or_last_write_costs_nothing(tmp_path, full_disk, suffix):
     path = tmp_path / f"a{suffix}"

@@ -1,8 +1,7 @@
-import numpy as np
 import pytest
 
 from facemend.errors import LandmarkError
-from facemend.files.landmarks import read_landmarks, write_landmarks
+from facemend.files.landmarks import read_landmarks
 
 TEXT = "version: 1\nn_points: 2\n{\n1 2.5\n30.25 4\n}\n"
 POINTS = [[0, 1.5], [29.25, 3]]
@@ -40,14 +39,6 @@ def test_a_bad_file_is_explained(tmp_path, data, message):
     (tmp_path / "a.pts").write_bytes(data)
     with pytest.raises(LandmarkError, match=message):
         read_landmarks(tmp_path / "a.pts")
-
-
-def test_written_points_count_from_one(tmp_path):
-    write_landmarks(tmp_path / "a.pts", POINTS)
-    assert "1.000 2.500" in (tmp_path / "a.pts").read_text()
-    assert read_landmarks(tmp_path / "a.pts").tolist() == POINTS
-    with pytest.raises(LandmarkError, match="N x 2"):
-        write_landmarks(tmp_path / "b.pts", np.zeros((2, 3)))
 
 
 @pytest.mark.parametrize("n_points", [5, 68, 84])

@@ -5,7 +5,6 @@ import pytest
 
 import facemend
 from facemend.errors import LandmarkError
-from facemend.files.landmarks import write_landmarks
 
 FIVE = np.array([[107.5, 101], [150.5, 103.5], [128, 126], [106, 141], [148, 143]])
 
@@ -20,7 +19,9 @@ def overlap(first, second):
 
 
 @pytest.mark.parametrize("count", [5, 68, 84])
-def test_given_points_detect_as_an_automatic_run_does(censored, truth, count, tmp_path):
+def test_given_points_detect_as_an_automatic_run_does(
+    censored, truth, count, tmp_path, write_landmarks
+):
     write_landmarks(tmp_path / "face.pts", FIVE if count == 5 else truth[:count])
     found = facemend.detect(censored, landmarks=tmp_path / "face.pts")
     assert abs(found.faces[0].landmarks - truth).mean() < 2

@@ -11,7 +11,7 @@ from facemend.batch.journal import Journal
 from facemend.errors import MaskError, OptionError, PhotoError
 from facemend.files.folders import is_folder, search_folder
 from facemend.files.formats import FORMAT_NAMES, format_named_by, is_video
-from facemend.files.guard import Guard, Place, place_of
+from facemend.files.guard import Guard, Place, paths_in, place_of
 
 _ROLES = {
     "mask": "the mask",
@@ -116,7 +116,7 @@ def _without_earlier_outputs(jobs: list[Job], journal: Journal) -> list[Job]:
 def _guard(jobs: list[Job], task: Task, listings: Mapping[str, Path]) -> Guard:
     guard = Guard()
     for name, role in _ROLES.items():
-        guard.protect(role, _paths_in(task.options.get(name)))
+        guard.protect(role, paths_in(task.options.get(name)))
     for job in jobs:
         with suppress(MaskError):  # that job's own failure
             for name, path in task.companions(job).items():
@@ -131,14 +131,6 @@ def _guard(jobs: list[Job], task: Task, listings: Mapping[str, Path]) -> Guard:
             raise OptionError(f"{path} names a photo or video: choose another name for {role}")
         guard.protect(role, [path])
     return guard
-
-
-def _paths_in(value: object) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _paths_in(item)
 
 
 def _check_outputs(jobs: list[Job], task: Task, guard: Guard) -> None:

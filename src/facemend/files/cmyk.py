@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facemend.errors import PhotoError
+from facemend.files.colour import colour_space
 from facemend.files.pillow import stored_pixels
 
 
@@ -20,7 +21,7 @@ def inks_to_rgb(inks: NDArray, ink_profile: bytes) -> NDArray:
 
 def _convert(image: Image.Image, mode: str, ink_profile: bytes) -> Image.Image:
     """From CMYK to RGB or back, through the photo's profile where it has one."""
-    if ink_profile[16:20] != b"CMYK":
+    if colour_space(ink_profile) != b"CMYK":
         return image.convert(mode)
     from PIL import ImageCms
 

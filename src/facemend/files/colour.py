@@ -1,4 +1,4 @@
-"""Colour spaces given by H.273's codes (nclx, cICP), for formats that take only an ICC profile."""
+"""ICC profiles, and making one from H.273's codes (nclx, cICP) for formats that lack those."""
 
 import numpy as np
 
@@ -21,6 +21,11 @@ _CURVES = {
 _SRGB = (1, 13)
 _UNSPECIFIED = 2
 _DATE = slice(24, 36)
+
+
+def colour_space(icc_profile: bytes) -> bytes:
+    """The four letters that say which channels a profile is for: RGB and a space, GRAY or CMYK."""
+    return icc_profile[16:20]
 
 
 def unless_srgb(primaries: int, transfer: int) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LONGEST_SIDE = 1280  # of one panel: three of them fill a 4K screen
-_TINT = np.array([255, 0, 160], np.uint8)  # magenta, which no skin has
+TINT = 255, 0, 160  # magenta, which no skin has
 
 
 def side_by_side(before: NDArray, mask: NDArray, after: NDArray) -> NDArray[np.uint8]:
@@ -15,7 +15,8 @@ def side_by_side(before: NDArray, mask: NDArray, after: NDArray) -> NDArray[np.u
     size = max(1, round(width * scale)), max(1, round(height * scale))
     left, right = as_shown(before, size), as_shown(after, size)
     hidden = cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 0
-    return np.hstack([left, np.where(hidden[..., None], left // 2 + _TINT // 2, left), right])
+    tinted = left // 2 + np.array(TINT, np.uint8) // 2
+    return np.hstack([left, np.where(hidden[..., None], tinted, left), right])
 
 
 def as_shown(pixels: NDArray, size: tuple[int, int]) -> NDArray[np.uint8]:

@@ -10,14 +10,12 @@ from PIL.ExifTags import Base
 from facemend.files import ifd
 from facemend.files.cmyk import update_inks
 from facemend.files.codecs import codec_for, jpeg
-from facemend.files.colour import icc_profile_for
+from facemend.files.colour import colour_space, icc_profile_for
 from facemend.files.exif import clean_exif
 from facemend.files.formats import FORMATS
 from facemend.files.photoshop import clean_resources, split_captions
 from facemend.files.source import Metadata, Source
 from facemend.files.xmp import clean_xmp
-
-_COLOUR_SPACE = slice(16, 20)  # in an ICC profile
 
 
 def encode(
@@ -71,7 +69,7 @@ def _clean(metadata: Metadata, *, upright: bool, edited: bool) -> tuple[Metadata
 
 def _fit_metadata(metadata: Metadata, name: str, space: bytes) -> tuple[Metadata, list[str]]:
     holds, (captions, resources) = FORMATS[name].holds, split_captions(metadata.photoshop)
-    fits = "icc_profile" in holds and metadata.icc_profile[_COLOUR_SPACE] == space
+    fits = "icc_profile" in holds and colour_space(metadata.icc_profile) == space
     profile, cicp = metadata.icc_profile if fits else b"", metadata.cicp
     # Few viewers read a PNG's own colour codes.
     if cicp and not profile and space == b"RGB " and name in ("JPEG", "PNG", "TIFF", "WEBP"):

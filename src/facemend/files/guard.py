@@ -22,9 +22,9 @@ class Guard:
     def of_options(cls, mask: Any = None, landmarks: Any = None, references: Any = None) -> "Guard":
         """For the files among these keywords of `restore`."""
         guard = cls()
-        guard.protect("the mask", _paths(mask))
-        guard.protect("the landmark file", _paths(landmarks))
-        guard.protect("the reference", _paths(references))
+        guard.protect("the mask", paths_in(mask))
+        guard.protect("the landmark file", paths_in(landmarks))
+        guard.protect("the reference", paths_in(references))
         return guard
 
     def protect(self, role: str, paths: Iterable[Path]) -> None:
@@ -41,12 +41,13 @@ class Guard:
             raise OptionError(f"{writer} would replace {role} {path}: choose another name for it")
 
 
-def _paths(given: Any) -> Iterator[Path]:
+def paths_in(given: Any) -> Iterator[Path]:
+    """The paths in an option's value, which may nest them in lists and dicts."""
     if isinstance(given, str | os.PathLike):
         yield Path(os.fsdecode(given))
     elif isinstance(given, Mapping | list | tuple):
         for item in given.values() if isinstance(given, Mapping) else given:
-            yield from _paths(item)
+            yield from paths_in(item)
 
 
 def place_of(path: Path) -> Place:

@@ -5,10 +5,9 @@ import os
 import re
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from facemend.errors import LandmarkError
-from facemend.files.atomic import write_atomically
 from facemend.files.regular import open_regular
 
 _LONGEST = 1 << 20  # characters: enough for 50,000 points
@@ -40,18 +39,6 @@ def read_landmarks(path: str | os.PathLike[str]) -> NDArray[np.float64]:
     if not points:
         raise LandmarkError(f"{path} holds no points")
     return np.array(points) - 1
-
-
-def write_landmarks(
-    path: str | os.PathLike[str], landmarks: ArrayLike, *, overwrite: bool = False
-) -> None:
-    """Write N x 2 0-based points (x, y) as a .pts file."""
-    points = np.asarray(landmarks, dtype=float)
-    if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
-        raise LandmarkError(f"landmarks must be N x 2 finite numbers; these are {points.shape}")
-    lines = "".join(f"{x:.3f} {y:.3f}\n" for x, y in points + 1)
-    with write_atomically(path, overwrite=overwrite, error=LandmarkError) as file:
-        file.write(f"version: 1\nn_points: {len(points)}\n{{\n{lines}}}\n".encode())
 
 
 def _parse_point(line: str, where: str) -> tuple[float, float]:

@@ -29,7 +29,6 @@ class CropFrame:
 
     mean_shape = np.empty((0, 2))
     shapes = Subspace(mean_shape, np.empty((0, 0)), np.empty(0), 0.0)
-    symmetric = False
 
     def locate(
         self, rgb: NDArray, boxes: ArrayLike | None = None, landmarks: Landmarks | None = None

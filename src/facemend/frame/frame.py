@@ -33,10 +33,6 @@ class Frame(Protocol):
     def shapes(self) -> Subspace:
         """How landmarks vary once they are aligned."""
 
-    @property
-    def symmetric(self) -> bool:
-        """Whether flipping a texture puts each feature on its twin."""
-
     def locate(
         self, rgb: NDArray, boxes: ArrayLike | None = None, landmarks: Landmarks | None = None
     ) -> list[LocatedFace]:

@@ -1,7 +1,7 @@
 """The frame of a mesh: each face is found, and warped to the mean shape."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,7 +19,6 @@ from facemend.subspace.pca import Subspace
 
 SKIN_SCALE = 0.85  # of the outline: clear of hair and background
 FACE_SHARE = 0.65  # of the frame's side
-MAX_ASYMMETRY = 0.005  # of the frame: under a pixel
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +29,6 @@ class MeshFrame:
     @property
     def mean_shape(self) -> NDArray:
         return self.mesh.shape
-
-    @cached_property
-    def symmetric(self) -> bool:
-        flipped = self.mean_shape * [-1, 1] + [1, 0]
-        return bool(abs(flipped[:, None] - self.mean_shape).max(2).min(1).max() < MAX_ASYMMETRY)
 
     def locate(
         self, rgb: NDArray, boxes: ArrayLike | None = None, landmarks: given.Landmarks | None = None

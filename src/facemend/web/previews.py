@@ -1,6 +1,5 @@
 """The pictures that the page shows: parts of the original, and the layers of each face's patch."""
 
-import io
 from base64 import b64encode
 from typing import Any
 
@@ -9,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from facemend.files.comparison import as_shown
+from facemend.files import pillow
+from facemend.files.colour import colour_space
+from facemend.files.comparison import TINT, as_shown
 from facemend.files.photos import Photo
 from facemend.geometry import regions
 from facemend.geometry.regions import Box
@@ -18,14 +19,13 @@ from facemend.web.editor import Patch
 HOTTEST_ERROR = 0.15  # of the range from black to white; few filled pixels are expected to pass it
 LONGEST_SIDE = 4096  # a screen's worth
 _HEAT_SIDE = 256  # uncertainty has no fine detail
-_TINT = 255, 0, 160  # magenta, which no skin has
 
 
 def view(photo: Photo, box: Box, side: int) -> bytes:
     """`box` of the photo as a JPEG of at most `side` pixels a side."""
     pixels = photo.pixels[box]
     picture = Image.fromarray(as_shown(pixels, _fitted(pixels, side)))
-    return _encoded(picture, "JPEG", quality=95, subsampling=0, icc_profile=_profile(photo))
+    return pillow.save(picture, "JPEG", quality=95, subsampling=0, icc_profile=_profile(photo))
 
 
 def layers(photo: Photo, patch: Patch) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def layers(photo: Photo, patch: Patch) -> dict[str, Any]:
     size = _fitted(patch.changed, LONGEST_SIDE)
     fill = Image.fromarray(as_shown(patch.pixels, size))
     tint = Image.frombytes("P", size, regions.resize_mask(patch.changed, size[::-1]).tobytes())
-    tint.putpalette(2 * _TINT)
+    tint.putpalette(2 * TINT)
     return {
         "box": {"x": columns.start, "y": rows.start, "width": width, "height": height},
         "fill": _address(_cut_out(fill, patch.changed), icc_profile=_profile(photo)),
@@ -66,15 +66,9 @@ def _fitted(pixels: NDArray, side: int) -> tuple[int, int]:
 def _profile(photo: Photo) -> bytes | None:
     """The previews are RGB, which a grey or CMYK photo's profile does not describe."""
     profile = photo.source.metadata.icc_profile
-    return profile if profile[16:20] == b"RGB " else None
+    return profile if colour_space(profile) == b"RGB " else None
 
 
 def _address(picture: Image.Image, **options: Any) -> str:
-    data = _encoded(picture, "PNG", compress_level=1, **options)
+    data = pillow.save(picture, "PNG", compress_level=1, **options)
     return f"data:image/png;base64,{b64encode(data).decode()}"
-
-
-def _encoded(picture: Image.Image, format: str, **options: Any) -> bytes:
-    file = io.BytesIO()
-    picture.save(file, format, **options)
-    return file.getvalue()
