@@ -235,6 +235,20 @@ def test_an_error_is_one_line_and_writes_nothing(run, arguments, message):
     assert sorted(Path().iterdir()) == before
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "restore photo.png -o -",
+        "detect photo.png --crops -",
+        "train . -o -",
+        *(f"evaluate . --{output} -" for output in ("json", "html", "export")),
+    ],
+)
+def test_no_output_is_named_after_the_dash_that_asks_to_print_it(run, line):
+    status, _, err = run(line)
+    assert (status, "cannot be printed" in err, Path("-").exists()) == (2, True, False)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_batch_shows_a_bar_and_its_exit_status_tells_of_a_failure(run):
     Path("bad.jpg").touch()

@@ -102,6 +102,7 @@ def test_a_mask_is_read_as_a_viewer_shows_it(tmp_path):
         (np.dstack([BLACK, ~(WHITE * ~UPPER)]), "inverted"),
         (HOLE * np.nan, "non-finite"),
         (np.zeros(5), "H x W"),
+        (np.zeros((*SHAPE, 0)), "H x W"),
         ([[1]], "list"),
         ("missing.png", "missing.png"),
     ],

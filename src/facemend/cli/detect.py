@@ -30,10 +30,11 @@ def detect(
     scheduler: options.Scheduler = None,
     wait: options.Wait = 30,
 ) -> None:
-    """List the faces and what hides them, or write masks, and fill nothing.
+    """List the faces and what hides them, and fill nothing.
 
-    A mask is white where `facemend restore` would fill, and its --mask takes it back; that fill is
-    a statistical guess and cannot identify anyone. In a folder, a.jpg gets the mask a.jpg.png.
+    -o writes masks, which are white where `facemend restore` would fill. In a folder, a.jpg gets
+    the mask a.jpg.png. You can correct them and pass them to `facemend restore --mask`, whose fill
+    is a statistical guess and cannot identify anyone.
 
     \b
     Examples:

@@ -48,7 +48,12 @@ def evaluate(
         bool, Option("--give-landmarks", help="The methods get the true visible landmarks.")
     ] = False,
     export: Annotated[
-        Path | None, Option(metavar="DIR", help="Write the occluded photos and masks for a tool.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            callback=options.on_disk,
+            help="Write the occluded photos and masks for a tool.",
+        ),
     ] = None,
     cases: Annotated[
         Path | None, Option(metavar="DIR", help="Use the cases that --export wrote here.")
@@ -59,10 +64,18 @@ def evaluate(
     ] = None,
     page: Annotated[
         Path | None,
-        Option("--html", "--out", "-o", metavar="FILE", help="Write a page with pictures."),
+        Option(
+            "--html",
+            "--out",
+            "-o",
+            metavar="FILE",
+            callback=options.on_disk,
+            help="Write a page with pictures.",
+        ),
     ] = None,
     record: Annotated[
-        Path | None, Option("--json", metavar="FILE", help="Write every score.")
+        Path | None,
+        Option("--json", metavar="FILE", callback=options.on_disk, help="Write every score."),
     ] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Use only N of the photos.")] = None,
     seed: Annotated[int, Option(metavar="N", help="Places the blocks and cut-outs.")] = 0,

@@ -4,10 +4,20 @@ import math
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from facemend.detection.kinds import KINDS
 from facemend.errors import OptionError
+
+STANDARD_OUTPUT = Path("-")
+
+
+def on_disk(path: Path | None) -> Path | None:
+    """The callback of an output that cannot be printed, which would otherwise be named "-"."""
+    if path == STANDARD_OUTPUT:
+        raise BadParameter("this cannot be printed: give it a name")
+    return path
+
 
 Inputs = Annotated[
     list[Path],
@@ -17,6 +27,7 @@ OUT = Option(
     "--out",
     "-o",
     metavar="OUT",
+    callback=on_disk,
     help="The file to write for one photo; otherwise a folder, which mirrors the input.",
 )
 Remove = Annotated[
@@ -67,7 +78,11 @@ Table = Annotated[
 ]
 Crops = Annotated[
     Path | None,
-    Option(metavar="DIR", help="Write each face aligned for a recogniser, as NAME.EXT.faceK.png."),
+    Option(
+        metavar="DIR",
+        callback=on_disk,
+        help="Write each face aligned for a recogniser, as NAME.EXT.faceK.png.",
+    ),
 ]
 CropSize = Annotated[int, Option(metavar="N", help="The side of a crop, in pixels.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from facemend.cli.options import STANDARD_OUTPUT
 from facemend.cli.summary import Summary
 from facemend.errors import OptionError, printable
 
 if TYPE_CHECKING:
     from facemend.batch import Batch
 
-_STANDARD_OUTPUT = Path("-")
 _INTERRUPTED = 130  # the shell's code for Ctrl-C
 
 
 def listing_files(report: Path | None, table: Path | None) -> dict[str, Any]:
     """The keywords for those of the two that go to a file."""
-    if report == table == _STANDARD_OUTPUT:
+    if report == table == STANDARD_OUTPUT:
         raise OptionError("--report and --table cannot both be printed: give one a file's name")
     named = {"report": report, "table": table}
-    return {name: path for name, path in named.items() if path and path != _STANDARD_OUTPUT}
+    return {name: path for name, path in named.items() if path and path != STANDARD_OUTPUT}
 
 
 def run_batch(batch: "Batch", summary: Summary, report: Path | None, table: Path | None) -> None:
@@ -32,12 +32,12 @@ def run_batch(batch: "Batch", summary: Summary, report: Path | None, table: Path
 
     try:
         with _progress_bar(batch) as advance, closing(batch):
-            if table == _STANDARD_OUTPUT:
+            if table == STANDARD_OUTPUT:
                 _print(Table.HEADER)
             for record in batch:
                 summary.add(record)
-                if _STANDARD_OUTPUT in (report, table):
-                    _print((Table if table == _STANDARD_OUTPUT else Report).format(record))
+                if STANDARD_OUTPUT in (report, table):
+                    _print((Table if table == STANDARD_OUTPUT else Report).format(record))
                 if record.error:
                     named = batch.total == 1 or printable(record.input) in record.error
                     _say(f"error: {'' if named else record.input + ': '}{record.error}")

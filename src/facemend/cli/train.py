@@ -13,7 +13,12 @@ from facemend.errors import ModelError, printable
 
 def train(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder of clean faces, to search.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The model file to write.")],
+    out: Annotated[
+        Path,
+        Option(
+            "--out", "-o", metavar="FILE", callback=options.on_disk, help="The model file to write."
+        ),
+    ],
     aligned: Annotated[
         bool,
         Option("--aligned", help="The photos are aligned crops of one size. Implies --keep-faces."),

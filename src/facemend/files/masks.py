@@ -102,7 +102,8 @@ def _read_values(source: MaskLike) -> NDArray:
         raise MaskError(f"bad mask: {error}") from error
     if not isinstance(values, np.ndarray):
         raise MaskError(f"a mask is {INPUT_KINDS}, not {type(values).__name__}")
-    if values.dtype.kind not in "buif" or values.ndim not in (2, 3) or values.shape[2:] > (4,):
+    is_picture = values.ndim == 2 or (values.ndim == 3 and 1 <= values.shape[2] <= 4)
+    if values.dtype.kind not in "buif" or not is_picture:
         raise MaskError(f"a mask is H x W bools or numbers, not {values.shape} of {values.dtype}")
     if values.dtype.kind in "if" and not (np.isfinite(values) & (values >= 0)).all():
         raise MaskError("the mask holds negative or non-finite values: use 0 and 1")
