@@ -1,6 +1,7 @@
 """`restore` and `detect`, as typed."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -75,6 +76,13 @@ def test_detect_needs_no_masks_but_something_to_write(run):
     assert (status, row["file"], row["status"]) == (0, "photo.png", "occluded")
     assert json.loads(run("detect photo.png --report -")[1])["outputs"] == []
     assert sorted(path.name for path in Path().iterdir()) == ["mask.png", "photo.png"]
+
+
+def test_a_printed_table_is_utf_8_whatever_the_systems_code_page(run, monkeypatch):
+    Path("photo.png").rename("旅行.png")
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert run("detect 旅行.png --table -")[0] == 0
+    assert '"旅行.png",0,'.encode() in pipe.buffer.getvalue()
 
 
 def test_what_is_left_is_named_with_the_option_that_removes_it(run, censored):

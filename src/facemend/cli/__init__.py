@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -59,6 +60,9 @@ def _overview(
 
 def main() -> None:
     atexit.register(gc.freeze)  # collecting Numba's objects on the way out takes a fifth of a run
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe its own code page
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(prog_name="facemend")
     except (FacemendError, OSError) as error:

@@ -55,7 +55,7 @@ def _print(lines: str) -> None:
     """A program gets the names as they are, and a terminal gets them escaped."""
     if sys.stdout.isatty():
         lines = "\n".join(map(printable, lines.split("\n")))
-    print(lines.encode(errors="backslashreplace").decode(), end="", flush=True)
+    print(lines, end="", flush=True)
 
 
 def _say(message: str) -> None:
