@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.blend.brightness import brighten
 from facemend.compiled import kernel
 from facemend.fill.filler import Fill, HiddenFace
 from facemend.geometry import regions
@@ -21,7 +22,7 @@ SAMPLES = 5  # rows of a half tile that tell what it is like
 REACH = 0.22  # in face sizes: how far from the hole tiles are taken
 # Grain is what this blur removes: in face sizes, and its limits in pixels.
 FINENESS, SIGMAS = 1 / 150, (1.0, 2.1)
-BLACK = 20.0  # grain grows with brightness, but black has some too
+DARK_GRAIN = 20.0  # grain grows with brightness, but black has as much as this level would
 # What a tile costs, beside its difference in log colour: for each face size that it is away, for
 # lying on the other side of the face's outline, for its own edges, and the spread of chance.
 DISTANCE_COST, CROSSING_COST, EDGE_COST, WHIM = 0.7, 0.5, 3.0, 0.05
@@ -52,14 +53,15 @@ class _Tiles:
 
     def textures(self, grain: NDArray, light: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """The grain's strength, how much of it runs one way (0 to 1), and the light's contrast."""
-        cells = np.zeros((self.shape[0] + 1, self.shape[1] + 1, 6), np.float32)
+        cells = np.empty((self.shape[0] + 1, self.shape[1] + 1, 6), np.float32)
         _sum_cells(grain, light, self.step, cells)
         strength, total, squares, xx, yy, xy = _of_cells(cells).T
-        streaks = np.hypot(xx - yy, 2 * xy) / (xx + yy + 1e-9)
-        return strength, streaks, np.sqrt((squares / total**2 - 1).clip(0))
+        streaks = np.sqrt((xx - yy) ** 2 + 4 * xy**2) / (xx + yy + 1e-9)
+        return strength, streaks, np.sqrt(np.maximum(squares / total**2 - 1, 0))
 
     def touching(self, mask: NDArray) -> NDArray:
-        return self.means(regions.levels(mask)) > 0
+        cells = regions.pooled(mask, self.step)[: self.shape[0] + 1, : self.shape[1] + 1]
+        return _of_cells(cells) > 0
 
     def within(self, outline: NDArray) -> NDArray:
         """Rows x columns: which have their centre in the hull of the points `outline`."""
@@ -87,28 +89,33 @@ def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> N
     if not (len(sources) and len(targets)):
         return
 
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(BLACK)
-    light = np.ascontiguousarray(smooth(grey, float(np.clip(FINENESS * size, *SIGMAS))))
-    grain = cv2.divide(grey - light, light)
+    grain = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(DARK_GRAIN)
+    light = np.ascontiguousarray(smooth(grain, float(np.clip(FINENESS * size, *SIGMAS))))
+    grain /= light
+    grain -= 1
     (strength, streaks, edges), corners = tiles.textures(grain, light), tiles.corners
     on_face = tiles.within(points).ravel()
-    colour, place = np.log(tiles.means(rgb) + BLACK), DISTANCE_COST / size * corners
-    traits = np.c_[colour, place, CROSSING_COST * on_face]
+    colour, place = np.log(tiles.means(rgb) + DARK_GRAIN), DISTANCE_COST / size * corners
+    traits = np.column_stack([colour, place, CROSSING_COST * on_face])
     penalties = EDGE_COST * edges + STREAK_COST * streaks * on_face
     picks = sources[_match(traits[targets], traits[sources], penalties[sources])]
 
     unlike = np.linalg.norm(colour[targets] - colour[picks], axis=1) + edges[picks]
-    noise, usual = np.quantile(strength[sources], NOISE_QUANTILE), np.median(strength[picks])
+    noise, usual = _quantile(strength[sources], NOISE_QUANTILE), _quantile(strength[picks], 0.5)
     wanted = np.minimum(strength[picks], np.where(on_face[targets], MAX_ROUGHER * usual, np.inf))
     wanted = np.maximum(wanted * (2 - 2 * unlike / MAX_UNLIKE).clip(0, 1), noise)
     gains = share * np.sqrt((wanted**2 - strength[targets] ** 2).clip(0)) / (strength[picks] + 1e-6)
     gains = gains.clip(0, 1).astype(np.float32)
     window = np.sin(np.pi * (np.arange(2 * step, dtype=np.float32) + 0.5) / (2 * step))
-    field = np.zeros_like(grey)
-    _scatter(
-        grain, corners[picks], corners[targets], gains, OUTLIER * strength[picks], window, field
-    )
-    _roughen(colours, field[regions.relative(fill.box, box)].copy())
+    field = np.zeros(colours.shape[:2], np.float32)
+    places = corners[targets] - (regions.corner(fill.box) - regions.corner(box))[::-1]
+    _scatter(grain, corners[picks], places, gains, OUTLIER * strength[picks], window, field)
+    brighten(colours, 0, 0, field, DARK_GRAIN)
+
+
+def _quantile(values: NDArray, share: float) -> float:
+    """The nearest of `values`, in a tenth of the time that NumPy's function takes."""
+    return np.sort(values)[round(share * (len(values) - 1))]
 
 
 def _features(tiles: _Tiles, points: NDArray) -> tuple[NDArray, NDArray]:
@@ -124,64 +131,58 @@ def _match(targets: NDArray, sources: NDArray, penalties: NDArray) -> NDArray:
     picks = np.empty(len(targets), np.int64)
     whims = np.random.default_rng(0).standard_exponential(len(targets) + len(sources), np.float32)
     targets, sources = (np.ascontiguousarray(t, np.float32) for t in (targets, sources.T))
-    _pick(
-        targets,
-        sources,
-        penalties,
-        WHIM * whims,
-        np.empty(len(penalties), np.float32),
-        picks,
-    )
+    _pick(targets, sources, penalties.astype(np.float32), WHIM * (whims.max() - whims), picks)
     return picks
 
 
 @kernel
 def _sum_cells(grain: NDArray, light: NDArray, step: int, cells: NDArray) -> None:
     """Means over each cell, from no more than about `SAMPLES` of its rows."""
-    stride = max(step // SAMPLES, 1)
+    stride, width = max(step // SAMPLES, 1), grain.shape[1]
     weight = np.float32(1 / (step * len(range(0, step, stride))))
+    sums, across = np.empty((6, width), np.float32), np.zeros(width, np.float32)
+    strength, total, squares, xx, yy, xy = sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
     for cell_row in range(cells.shape[0]):
+        sums[:] = 0
         for y in range(cell_row * step, (cell_row + 1) * step, stride):
             row, levels = grain[y], light[y]
             above, below = grain[max(y - 1, 0)], grain[min(y + 1, len(grain) - 1)]
-            for column in range(cells.shape[1]):
-                strength = total = squares = xx = yy = xy = np.float32(0)
-                for x in range(column * step, (column + 1) * step):
-                    dx = row[min(x + 1, len(row) - 1)] - row[max(x - 1, 0)]
-                    dy = below[x] - above[x]
-                    strength, total = strength + abs(row[x]), total + levels[x]
-                    squares += levels[x] * levels[x]
-                    xx, yy, xy = xx + dx * dx, yy + dy * dy, xy + dx * dy
-                for n, value in enumerate((strength, total, squares, xx, yy, xy)):
-                    cells[cell_row, column, n] += weight * value
+            for x in range(width - 2):
+                across[x + 1] = row[x + 2] - row[x]
+            for x in range(width):
+                strength[x] += abs(row[x])
+                total[x] += levels[x]
+                squares[x] += levels[x] * levels[x]
+            for x in range(width):
+                dx, dy = across[x], below[x] - above[x]
+                xx[x] += dx * dx
+                yy[x] += dy * dy
+                xy[x] += dx * dy
+        for column in range(cells.shape[1]):
+            for n in range(6):
+                cell = np.float32(0)
+                for x in range(step):
+                    cell += sums[n, np.uint64(column * step + x)]
+                cells[cell_row, column, n] = weight * cell
 
 
 @kernel
 def _pick(
-    targets: NDArray,
-    sources: NDArray,
-    penalties: NDArray,
-    whims: NDArray,
-    squares: NDArray,
-    picks: NDArray,
+    targets: NDArray, sources: NDArray, penalties: NDArray, whims: NDArray, picks: NDArray
 ) -> None:
     """Each target has other whims, or neighbours would pick one tile and form a pattern."""
+    squares = np.empty(len(penalties), np.float32)
     for target in range(len(targets)):
         squares[:] = 0
         for trait in range(len(sources)):
             for source in range(len(squares)):
                 squares[source] += (sources[trait, source] - targets[target, trait]) ** 2
+        # A minimum vectorises only on integers: the bits of a positive cost, then its place.
+        least, own = np.int64(2**63 - 1), whims[target:]
         for source in range(len(squares)):
-            squares[source] = np.sqrt(squares[source]) + penalties[source] - whims[target + source]
-        picks[target] = squares.argmin()
-
-
-@kernel
-def _roughen(colours: NDArray, field: NDArray) -> None:
-    for y in range(field.shape[0]):
-        for x in range(field.shape[1]):
-            for c in range(3):
-                colours[y, x, c] += field[y, x] * (colours[y, x, c] + np.float32(BLACK))
+            cost = np.float32(np.sqrt(squares[source]) + penalties[source] + own[source])
+            least = min(least, np.int64(cost.view(np.int32)) << 32 | source)
+        picks[target] = least & 0xFFFFFFFF
 
 
 @kernel
@@ -195,10 +196,13 @@ def _scatter(
     field: NDArray,
 ) -> None:
     """The squares of overlapping windows add up to 1, so the grain is equally strong throughout."""
+    side, (height, width) = len(window), field.shape
     for tile in range(len(gains)):
-        top, left, limit = sources[tile, 0], sources[tile, 1], limits[tile]
-        for y in range(len(window)):
-            row = field[targets[tile, 0] + y, targets[tile, 1] :]
-            theirs, gain = grain[top + y, left:], gains[tile] * window[y]
-            for x in range(len(window)):
-                row[x] += gain * window[x] * min(max(theirs[x], -limit), limit)
+        top, left, limit = targets[tile, 0], targets[tile, 1], limits[tile]
+        start, stop = max(-left, 0), min(side, width - left)
+        for y in range(max(-top, 0), min(side, height - top) if gains[tile] else 0):
+            row, theirs = field[top + y, left + start :], grain[sources[tile, 0] + y]
+            theirs, shares = theirs[sources[tile, 1] + start :], window[start:]
+            gain = gains[tile] * window[y]
+            for x in range(stop - start):
+                row[x] += gain * shares[x] * min(max(theirs[x], -limit), limit)

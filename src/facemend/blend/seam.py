@@ -15,11 +15,12 @@ MAX_SEAM = 20.0
 
 def close_seam(face: HiddenFace, fill: Fill) -> NDArray:
     """The fill's colours, plus a membrane that makes them meet the known pixels at the rim."""
+    scale = OVERSAMPLING / fill.zoom
     picture, filled, unknown = (
-        affine.shrink(values, OVERSAMPLING / fill.zoom)[0]
+        affine.shrink(values, scale)[0]
         for values in (face.rgb[fill.box], fill.rgb, regions.levels(face.hole.unknown[fill.box]))
     )
     seam = cv2.subtract(picture, filled, dtype=cv2.CV_32F)
     membrane = inpaint(seam.clip(-MAX_SEAM, MAX_SEAM, out=seam), unknown > 0)
-    step = affine.shrink_factor(fill.rgb.shape, OVERSAMPLING / fill.zoom)
-    return fill.rgb + affine.enlarge(membrane, step, fill.rgb.shape)
+    step = affine.shrink_factor(fill.rgb.shape, scale)
+    return cv2.add(fill.rgb, affine.enlarge(membrane, step, fill.rgb.shape))

@@ -52,10 +52,12 @@ def shrink(image: NDArray, scale: float) -> tuple[NDArray, NDArray]:
     Together they do not alias, and are several times faster than a general area filter.
     """
     factor = shrink_factor(image.shape, scale)
+    # For a halving the two are one filter, and OpenCV has tuned each for one depth.
+    mean = cv2.INTER_AREA if image.dtype == np.uint8 else cv2.INTER_LINEAR
     for _ in range(factor.bit_length() - 1):
         height, width = image.shape[0] // 2, image.shape[1] // 2
         even = image[: 2 * height, : 2 * width]
-        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        image = cv2.resize(even, (width, height), interpolation=mean)
     return image, resizing(1 / factor, 1 / factor)
 
 

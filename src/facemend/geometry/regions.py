@@ -9,17 +9,19 @@ Box = tuple[slice, slice]  # rows, columns
 
 def box_around(points: NDArray, margin: float, shape: tuple) -> Box:
     """The box around `points` (x, y), cut to a picture of `shape` but never empty."""
-    limit = np.array(shape[1::-1])
-    low = np.clip(points.min(0) - margin, 0, limit - 1).astype(int)
-    high = np.clip(points.max(0) + margin + 1, low + 1, limit).astype(int)
-    return slice(int(low[1]), int(high[1])), slice(int(low[0]), int(high[0]))
+    (left, top), (right, bottom) = points.min(0).tolist(), points.max(0).tolist()
+    return _span(top, bottom, margin, shape[0]), _span(left, right, margin, shape[1])
+
+
+def _span(first: float, last: float, margin: float, length: int) -> slice:
+    start = int(min(max(first - margin, 0), length - 1))
+    return slice(start, int(min(max(last + margin + 1, start + 1), length)))
 
 
 def box_of(mask: NDArray, margin: float = 0) -> Box:
     """The box around the True pixels of `mask`, which has some."""
-    top, bottom = np.flatnonzero(mask.any(1))[[0, -1]]
-    left, right = np.flatnonzero(mask[top : bottom + 1].any(0))[[0, -1]]
-    return box_around(np.array([[left, top], [right, bottom]]), margin, mask.shape)
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return grown((slice(top, top + height), slice(left, left + width)), margin, mask.shape)
 
 
 def within(outer: Box, inner: Box) -> Box:
@@ -98,9 +100,8 @@ def outline_of(mask: NDArray) -> NDArray:
 
 def grown(box: Box, margin: float, shape: tuple) -> Box:
     """`box` with a margin, cut to a picture of `shape`."""
-    rows, columns = box
-    corners = np.array([[columns.start, rows.start], [columns.stop - 1, rows.stop - 1]])
-    return box_around(corners, margin, shape)
+    rows, columns = (_span(s.start, s.stop - 1, margin, n) for s, n in zip(box, shape))
+    return rows, columns
 
 
 def relative(box: Box, outer: Box) -> Box:
