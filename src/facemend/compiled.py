@@ -30,7 +30,8 @@ def _announce() -> None:
 
 class _Announcer(event.Listener):
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("facemend."):
+        module = started.data["dispatcher"].py_func.__module__  # None if it was made by exec
+        if module and module.startswith("facemend."):
             _announce()
 
     def on_end(self, ended: event.Event) -> None:
