@@ -9,7 +9,8 @@ from facemend.mrf.maxflow import SOURCE, Network, saturate
 
 def random_graph(rng, n_nodes, degree, whole):
     """Arcs in pairs (i and i + half), some of them empty or parallel, and terminal capacities."""
-    ends = rng.integers(n_nodes, size=(2, degree * n_nodes))
+    ends = rng.permutation(np.arange(n_nodes).repeat(degree))[: degree * n_nodes // 2 * 2]
+    ends = ends.reshape(2, -1)
     start, end = ends[:, ends[0] != ends[1]]
     capacity = rng.uniform(-2, 6, 2 * len(start)).clip(0)
     excess = rng.normal(0, 8, n_nodes) * (rng.random(n_nodes) < rng.uniform(0.1, 1))
@@ -19,11 +20,12 @@ def random_graph(rng, n_nodes, degree, whole):
 
 
 def solve(tail, head, capacity, excess):
-    order = np.argsort(tail, kind="stable")
-    network = Network.empty(len(excess), len(tail))
-    network.first[1:] = np.bincount(tail, minlength=len(excess)).cumsum()
-    network.head[:], network.capacity[:], network.excess[:] = head[order], capacity[order], excess
-    network.sister[:] = np.roll(np.argsort(order), len(tail) // 2)[order]
+    network = Network.empty(len(excess))
+    network.sister[:], network.capacity[:] = np.arange(4 * len(excess)), 0
+    network.head[:], network.excess[:] = network.sister // 4, excess
+    arcs = 4 * tail + np.tril(tail[:, None] == tail, -1).sum(1)
+    network.head[arcs], network.capacity[arcs] = head, capacity
+    network.sister[arcs] = np.roll(arcs, len(tail) // 2)
     return saturate(network, len(excess)), network.tree == SOURCE
 
 
@@ -36,7 +38,7 @@ def cut_value(source_side, tail, head, capacity, excess):
 def test_flow_and_cut_equal_pymaxflows_flow(whole):
     rng = np.random.default_rng(0)
     for _ in range(150):
-        graph = random_graph(rng, rng.integers(2, 600), rng.integers(1, 5), whole)
+        graph = random_graph(rng, rng.integers(2, 400), rng.integers(2, 5), whole)
         tail, head, capacity, excess = graph
         half = len(tail) // 2
         oracle = maxflow.Graph[float]()
@@ -52,7 +54,7 @@ def test_cut_is_the_smallest_minimum_cut_by_brute_force():
     rng = np.random.default_rng(1)
     for _ in range(100):
         n_nodes = rng.integers(1, 8)
-        graph = random_graph(rng, n_nodes, 2, whole=True)
+        graph = random_graph(rng, n_nodes, 4, whole=True)
         sides = np.array(list(product([False, True], repeat=n_nodes)))
         values = np.array([cut_value(side, *graph) for side in sides])
         flow, source_side = solve(*graph)

@@ -59,7 +59,7 @@ def solve(graph: PatchGraph, start: NDArray | None = None) -> NDArray[np.int64]:
     _price_agreement(graph, state.both)
     _price_against(graph, state, every)
     state.now[:] = state.alone[every, :, state.labels]
-    _cycle(graph, graph.costs.T.copy(), state, move, Network.empty(n_nodes, 4 * n_nodes))
+    _cycle(graph, graph.costs.T.copy(), state, move, Network.empty(n_nodes))
     return state.labels
 
 
@@ -178,7 +178,7 @@ def _gather(
 
 @kernel
 def _connect(neighbours: NDArray, move: _Move, n_members: int, network: Network) -> None:
-    """Give each member four arcs, idle where the neighbour is no member. Alpha is the source."""
+    """An arc is idle where the neighbour is no member. Alpha is the source."""
     for index in range(n_members):
         node = move.members[index]
         gain = move.gain[node]
@@ -191,7 +191,7 @@ def _connect(neighbours: NDArray, move: _Move, n_members: int, network: Network)
                 network.head[arc] = move.place[other]
                 network.sister[arc] = 4 * move.place[other] + (side ^ 1)
                 network.capacity[arc] = move.capacity[node, side]
-        network.excess[index], network.first[index + 1] = gain, 4 * (index + 1)
+        network.excess[index] = gain
 
 
 @kernel

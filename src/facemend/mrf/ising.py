@@ -31,8 +31,8 @@ def cut(unary: NDArray, right: NDArray | float, down: NDArray | float) -> NDArra
     state = np.empty(unary.shape, np.uint8)
     _settle(unary, right, down, state, np.empty(width, np.float32))
     pixels = np.flatnonzero(state == _OPEN)
-    network = Network.empty(len(pixels), 4 * len(pixels))
-    _connect(unary, right, down, state, pixels, network, np.empty((2, width), np.uint32))
+    network = Network.empty(len(pixels))
+    _connect(unary, right, down, state, pixels, network, np.empty(width, np.uint32))
     if np.isnan(network.excess).any():
         raise ValueError("unary holds NaN")
     saturate(network, len(pixels))
@@ -52,15 +52,16 @@ def energy(hidden: NDArray, unary: NDArray, right: NDArray | float, down: NDArra
 
 def _weights(name: str, weights: NDArray | float, shape: tuple[int, int]) -> NDArray[np.float32]:
     """Checked edge weights. A scalar becomes one row, which the kernels use for every row."""
-    if np.ndim(weights) == 0:
-        weights = np.full((1, shape[1]), weights, np.float32)
-    elif np.shape(weights) != shape:
-        raise ValueError(f"{name} must be a scalar or of shape {shape}, not {np.shape(weights)}")
     checked = np.require(weights, np.float32, ["C", "W"])
-    if checked.size and not (checked.min() >= 0 and checked.max() < np.inf):
-        raise ValueError(
-            f"{name} must be finite and at least 0, not {checked.min()} to {checked.max()}"
-        )
+    if np.ndim(weights) == 0:
+        least = most = checked.item()
+        checked = np.full((1, shape[1]), least, np.float32)
+    elif checked.shape == shape:
+        least, most = checked.min(initial=0), checked.max(initial=0)
+    else:
+        raise ValueError(f"{name} must be a scalar or of shape {shape}, not {checked.shape}")
+    if not (least >= 0 and most < np.inf):
+        raise ValueError(f"{name} must be finite and at least 0, not {least} to {most}")
     return checked
 
 
@@ -96,36 +97,31 @@ def _connect(
 ) -> None:
     """Make a node of each open pixel, with its edges to settled pixels folded into its cost.
 
-    Hidden is the source's side. `above` keeps, for each column, the latest node and its arc down.
+    Hidden is the source's side. `above` keeps the latest node of each column.
     """
-    first, head, sister, capacity, excess, _, _ = network
-    height, width = unary.shape
-    y = arc = rightward = 0
+    head, sister, capacity, excess, _, _ = network
+    (height, width), at = unary.shape, np.uint64
+    y = 0
     for node in range(len(pixels)):
         while pixels[node] >= (y + 1) * width:
             y += 1
         x = pixels[node] - y * width
-        gain = -unary[y, x]
+        gain = -unary[at(y), at(x)]
         for side in range(4):  # left, right, up, down
-            step = 1 if side & 1 else -1
+            step, arc = 1 if side & 1 else -1, at(4 * node + side)
             v, u = (y, x + step) if side < 2 else (y + step, x)
+            head[arc], sister[arc], capacity[arc] = node, arc, 0
             if not (0 <= v < height and 0 <= u < width):
                 continue
             if side < 2:
-                weight = right[min(y, len(right) - 1), min(x, u)]
+                weight = right[at(min(y, len(right) - 1)), at(min(x, u))]
             else:
-                weight = down[min(y, v, len(down) - 1), x]
-            if state[v, u] != _OPEN:
-                gain += weight if state[v, u] == _HIDDEN else -weight
-                continue
-            capacity[arc] = weight
-            if side == 1:
-                rightward = arc
-            elif side == 3:
-                above[0, x], above[1, x] = node, arc
-            else:
-                other, back = (above[0, x], above[1, x]) if side else (node - 1, rightward)
-                head[arc], sister[arc] = other, back
-                head[back], sister[back] = node, arc
-            arc += 1
-        excess[node], first[node + 1] = gain, arc
+                weight = down[at(min(y, v, len(down) - 1)), at(x)]
+            if state[at(v), at(u)] != _OPEN:
+                gain += weight if state[at(v), at(u)] == _HIDDEN else -weight
+            elif step < 0:  # an edge is made from its later end
+                other = np.int64(above[at(x)]) if side else node - 1
+                back = at(4 * other + side + 1)
+                head[arc], sister[arc], capacity[arc] = other, back, weight
+                head[back], sister[back], capacity[back] = node, arc, weight
+        excess[node], above[at(x)] = gain, node

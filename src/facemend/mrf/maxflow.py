@@ -12,17 +12,20 @@ SOURCE, FREE, SINK = 1, 0, -1
 # What a node has in place of a parent, above any node's index.
 _TERMINAL, _ORPHAN = np.uint32(2**32 - 1), np.uint32(2**32 - 2)
 _UNREACHED = np.uint32(2**31)
+# A node's arcs are tested together and marked in four bits, as a branch on each would be a coin's
+# toss. This is the first of those that are marked.
+_FIRST = np.array([0, 0, 1, 0, 2, 0, 1, 0, 3, 0, 1, 0, 2, 0, 1, 0], np.uint8)
+_at = np.uint64  # Numba tests a signed index for being negative
 
 
 class Network(NamedTuple):
-    """A flow network in compressed rows, with room for the search. `saturate` works in place.
+    """A flow network with room for the search. `saturate` works in place.
 
-    Node `i` owns arcs `first[i]` up to `first[i + 1]`. Arc `a` leads to node `head[a]`, has
-    `capacity[a]` left, and `sister[a]` is the arc back. `excess` is each node's capacity from the
-    source minus its capacity to the sink.
+    Node `i` owns the four arcs from `4 i`. Arc `a` leads to node `head[a]`, has `capacity[a]` left,
+    and `sister[a]` is the arc back. An idle arc leads to its own node, is its own sister and has no
+    capacity. `excess` is each node's capacity from the source minus its capacity to the sink.
     """
 
-    first: NDArray[np.uint32]
     head: NDArray[np.uint32]
     sister: NDArray[np.uint32]
     capacity: NDArray[np.float32]
@@ -31,12 +34,11 @@ class Network(NamedTuple):
     scratch: NDArray[np.uint32]
 
     @classmethod
-    def empty(cls, n_nodes: int, n_arcs: int) -> "Network":
+    def empty(cls, n_nodes: int) -> "Network":
         return cls(
-            np.zeros(n_nodes + 1, np.uint32),
-            np.empty(n_arcs, np.uint32),
-            np.empty(n_arcs, np.uint32),
-            np.empty(n_arcs, np.float32),
+            np.empty(4 * n_nodes, np.uint32),
+            np.empty(4 * n_nodes, np.uint32),
+            np.empty(4 * n_nodes, np.float32),
             np.empty(n_nodes, np.float32),
             np.empty(n_nodes, np.int8),
             np.empty((7, n_nodes + 1), np.uint32),
@@ -49,7 +51,7 @@ def saturate(network: Network, n_nodes: int) -> float:
 
     Afterwards `network.tree == SOURCE` is the smallest source side of any minimum cut.
     """
-    first, head, sister, capacity, excess, tree, scratch = network
+    head, sister, capacity, excess, tree, scratch = network
     # `link` is the arc that carries flow between a node and its parent. `depth` is a node's
     # distance from its terminal, as last checked at time `stamp`.
     parent, link, depth, stamp = scratch[0], scratch[1], scratch[2], scratch[3]
@@ -59,45 +61,45 @@ def saturate(network: Network, n_nodes: int) -> float:
     # Paths of one arc need no search, and on images they carry much of the flow.
     for node in range(n_nodes):
         if excess[node] > 0:
-            for arc in range(first[node], first[node + 1]):
+            for way in range(4):
+                arc = _at(4 * node + way)
                 other = head[arc]
-                pushed = min(excess[node], -excess[other], capacity[arc])
-                if pushed > 0:
-                    excess[node] -= pushed
-                    excess[other] += pushed
-                    capacity[arc] -= pushed
-                    capacity[sister[arc]] += pushed
-                    flow += pushed
+                pushed = max(min(excess[node], -excess[other], capacity[arc]), np.float32(0))
+                excess[node] -= pushed
+                excess[other] += pushed
+                capacity[arc] -= pushed
+                capacity[sister[arc]] += pushed
+                flow += pushed
 
     # Both queues are rings, each with a place to read and a place to write.
     active_read = active_write = orphan_read = orphan_write = time = 0
     for node in range(n_nodes):
-        tree[node] = SOURCE if excess[node] > 0 else SINK if excess[node] < 0 else FREE
+        tree[node] = np.int8(excess[node] > 0) - np.int8(excess[node] < 0)
         parent[node], depth[node], stamp[node] = _TERMINAL, 1, 0
-        is_active[node] = tree[node] != FREE
-        active[active_write] = node
-        active_write += tree[node] != FREE
+        # The search ends when the source's tree cannot grow, so the sink's may wait to be met.
+        is_active[node] = tree[node] == SOURCE
+        active[_at(active_write)] = node
+        active_write += tree[node] == SOURCE
 
     while active_read != active_write:
         # Grow a tree from its oldest active node, until it meets the other.
-        tip = active[active_read]
-        side = tree[tip]
-        bridge = _TERMINAL
-        if side != FREE:
-            for arc in range(first[tip], first[tip + 1]):
-                other = head[arc]
-                along = np.uint32(arc) if side == SOURCE else sister[arc]
-                if capacity[along] <= 0:
-                    continue
-                if tree[other] == -side:
-                    bridge = along
-                    break
-                if tree[other] == FREE:
-                    tree[other], parent[other], link[other] = side, tip, along
-                    stamp[other], depth[other] = stamp[tip], depth[tip] + 1
-                    if not is_active[other]:
-                        is_active[other], active[active_write] = True, other
-                        active_write = active_write + 1 if active_write < n_nodes else 0
+        tip = active[_at(active_read)]
+        side, bridge, marked = tree[tip], _TERMINAL, 0
+        for way in range(4):
+            arc = _at(4 * tip + way)
+            along = np.uint32(arc) if side == SOURCE else sister[arc]
+            marked |= ((capacity[along] > 0) & (tree[head[arc]] != side) & (side != FREE)) << way
+        while marked:
+            arc, marked = _at(4 * tip + _FIRST[marked & 15]), marked & (marked - 1)
+            other, along = head[arc], np.uint32(arc) if side == SOURCE else sister[arc]
+            if tree[other] == -side:
+                bridge = along
+                break
+            tree[other], parent[other], link[other] = side, tip, along
+            stamp[other], depth[other] = stamp[tip], depth[tip] + 1
+            active[_at(active_write)] = other
+            active_write += not is_active[other]
+            is_active[other], active_write = True, active_write * (active_write <= n_nodes)
         if bridge == _TERMINAL:
             is_active[tip] = False
             active_read = active_read + 1 if active_read < n_nodes else 0
@@ -134,15 +136,19 @@ def saturate(network: Network, n_nodes: int) -> float:
         # Give each orphan the parent nearest its terminal, or else free it.
         time += 1
         while orphan_read != orphan_write:
-            orphan = orphans[orphan_read]
+            orphan = orphans[_at(orphan_read)]
             orphan_read = orphan_read + 1 if orphan_read < n_nodes else 0
-            side = tree[orphan]
-            nearest = np.int64(_UNREACHED)
-            for arc in range(first[orphan], first[orphan + 1]):
-                other = head[arc]
+            side, nearest, feeding, children = tree[orphan], np.int64(_UNREACHED), 0, 0
+            for way in range(4):
+                arc = _at(4 * orphan + way)
                 along = sister[arc] if side == SOURCE else np.uint32(arc)
-                if tree[other] != side or capacity[along] <= 0:
-                    continue
+                is_kin = tree[head[arc]] == side
+                feeding |= (is_kin & (capacity[along] > 0)) << way
+                children |= (is_kin & (parent[head[arc]] == orphan)) << way
+            marked = feeding & ~children
+            while marked:
+                arc, marked = _at(4 * orphan + _FIRST[marked & 15]), marked & (marked - 1)
+                other, along = head[arc], sister[arc] if side == SOURCE else np.uint32(arc)
                 walker, distance = other, np.int64(0)
                 while stamp[walker] != time and parent[walker] < _ORPHAN:
                     walker = parent[walker]
@@ -161,15 +167,14 @@ def saturate(network: Network, n_nodes: int) -> float:
                 stamp[orphan], depth[orphan] = time, nearest + 1
                 continue
             tree[orphan] = FREE
-            for arc in range(first[orphan], first[orphan + 1]):
-                other = head[arc]
-                if tree[other] != side:
-                    continue
-                along = sister[arc] if side == SOURCE else np.uint32(arc)
-                if capacity[along] > 0 and not is_active[other]:
-                    is_active[other], active[active_write] = True, other
-                    active_write = active_write + 1 if active_write < n_nodes else 0
-                if parent[other] == orphan:
-                    parent[other], orphans[orphan_write] = _ORPHAN, other
-                    orphan_write = orphan_write + 1 if orphan_write < n_nodes else 0
+            while feeding:
+                other = head[_at(4 * orphan + _FIRST[feeding & 15])]
+                active[_at(active_write)], feeding = other, feeding & (feeding - 1)
+                active_write += not is_active[other]
+                is_active[other], active_write = True, active_write * (active_write <= n_nodes)
+            while children:
+                other = head[_at(4 * orphan + _FIRST[children & 15])]
+                orphans[_at(orphan_write)], children = other, children & (children - 1)
+                orphan_write += parent[other] == orphan  # once, if two arcs lead to it
+                parent[other], orphan_write = _ORPHAN, orphan_write * (orphan_write <= n_nodes)
     return flow

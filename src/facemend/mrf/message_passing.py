@@ -17,6 +17,7 @@ _SHARE = 0.85
 # Neighbours on one tile pay nothing for an edge if they agree, so a label that suits them too is
 # shortlisted sooner. Their costs count this much.
 _POOLING = 0.15
+_BINADE = 1 << 23  # added to the bits of a float32, this doubles it
 
 
 def solve(graph: PatchGraph, n_best: int) -> NDArray[np.int64]:
@@ -29,10 +30,8 @@ def solve(graph: PatchGraph, n_best: int) -> NDArray[np.int64]:
     n_nodes, n_labels = graph.costs.shape
     n_best = min(n_best, n_labels)
     shortlist = np.empty((n_nodes, n_best), np.uint32)
-    pooling, ranks = _POOLING * min(graph.weight, 1), np.empty(n_labels, np.float32)
-    _shortlist(graph, pooling, ranks, ranks.view(np.int32), shortlist)
-    every = np.arange(n_nodes)
-    costs = graph.costs[every[:, None], shortlist]
+    costs = np.empty(shortlist.shape, np.float32)
+    _shortlist(graph, _POOLING * min(graph.weight, 1), shortlist, costs)
     tables = np.empty((n_nodes, 2, n_best, n_best), np.float32)
     _tabulate(graph, shortlist, tables, np.empty((2, graph.seams.shape[2], n_best), np.float32))
 
@@ -41,42 +40,61 @@ def solve(graph: PatchGraph, n_best: int) -> NDArray[np.int64]:
     for chosen in choices:
         _pass_messages(costs, graph.neighbours, tables, messages, np.empty(n_best, np.float32))
         energies.append(_decode(costs, graph.neighbours, tables, messages, chosen))
-    return shortlist[every, choices[np.argmin(energies)]].astype(np.int64)
+    return shortlist[np.arange(n_nodes), choices[np.argmin(energies)]].astype(np.int64)
 
 
 @kernel
-def _shortlist(
-    graph: PatchGraph, pooling: float, ranks: NDArray, bits: NDArray, shortlist: NDArray
-) -> None:
-    """Pick each node's labels of least rank. `bits` is `ranks` read as integers, in like order."""
-    costs, n_best = graph.costs, shortlist.shape[1]
+def _shortlist(graph: PatchGraph, pooling: float, shortlist: NDArray, listed: NDArray) -> None:
+    """Pick each node's labels of least rank, and copy their costs to `listed`."""
+    costs, n_labels, n_best = graph.costs, graph.costs.shape[1], shortlist.shape[1]
+    ranks, passed = np.empty(n_labels, np.float32), np.zeros(n_labels + -n_labels % 8, np.uint8)
+    bits, eights = ranks.view(np.int32), passed.view(np.uint64)  # bits are in the ranks' order
+    found, limit = np.empty(n_labels + 1, np.uint32), 0
     for node in range(len(costs)):
-        for label in range(len(ranks)):
+        for label in range(n_labels):
             ranks[label] = costs[node, label]
         for side in range(4):
             other = graph.neighbours[node, side]
             if other != NO_NODE and graph.origin[other] == graph.origin[node]:
-                for label in range(len(ranks)):
+                for label in range(n_labels):
                     ranks[label] += np.float32(pooling) * costs[other, label]
 
-        # Counting vectorises and sorting does not, so bisect for the rank that `n_best` lie under.
-        limit = n_under = 0
-        for bit in range(30, -1, -1):
-            trial, count = np.int32(limit | 1 << bit), np.int32(0)
-            for label in range(len(bits)):
-                count = np.int32(count + (bits[label] < trial))
-            if count <= n_best:
-                limit, n_under = int(trial), int(count)
-            if count == n_best:
-                break
-        n_listed, n_ties = 0, n_best - n_under
+        limit, n_ties = _limit(bits, n_best, limit)
+        for label in range(n_labels):
+            passed[label] = bits[label] < np.int32(limit + (n_ties > 0))
+        n_found = n_listed = 0
+        for eight in range(len(eights)):  # most hold none
+            found[np.uint64(n_found)] = 8 * eight
+            n_found += eights[eight] != 0
+        for index in range(n_found):
+            for label in range(found[index], min(found[index] + 8, n_labels)):
+                tie = (bits[np.uint64(label)] == limit) & (n_ties > 0)
+                n_ties -= tie
+                if n_listed < n_best:
+                    shortlist[node, np.uint64(n_listed)] = label
+                n_listed += (bits[np.uint64(label)] < limit) | tie
+        for i in range(n_best):
+            listed[node, i] = costs[node, shortlist[node, i]]
+
+
+@kernel
+def _limit(bits: NDArray, n_best: int, guess: int) -> tuple[int, int]:
+    """A limit that `n_best` of `bits` lie under, but for so many that are equal to it.
+
+    Counting vectorises and sorting does not, so this bisects, starting around `guess`.
+    """
+    low, n_under, high, reach = 0, 0, 2**31 - 1, _BINADE
+    while n_under < n_best and high - low > 1:
+        guess = guess if low < guess < high else (low + high) >> 1
+        trial, count = np.int32(guess), np.int32(0)
         for label in range(len(bits)):
-            shortlist[node, n_listed] = label
-            tie = (bits[label] == limit) & (n_ties > 0)
-            n_ties -= tie
-            n_listed += (bits[label] < limit) | tie
-            if n_listed == n_best:
-                break
+            count = np.int32(count + (bits[label] < trial))
+        if count <= n_best:
+            low, n_under, guess = guess, int(count), guess + reach
+        else:
+            high, guess = guess, guess - reach
+        reach *= 2
+    return low, n_best - n_under
 
 
 @kernel
@@ -137,10 +155,16 @@ def _pass_messages(
                 belief[i] -= least
                 messages[other, side ^ 1, i] = np.inf
             if forward:
-                for i in range(n_best):
-                    own = belief[i]
+                for pair in range((n_best + 1) // 2):  # two at once halves the wait for `best`
+                    h, k = np.uint64(2 * pair), np.uint64(min(2 * pair + 1, n_best - 1))
+                    first, second = belief[h], belief[k]
                     for j in range(n_best):
-                        offer, best = own + tables[node, axis, i, j], messages[other, side ^ 1, j]
+                        offer = first + tables[node, axis, h, j]
+                        rival, best = (
+                            second + tables[node, axis, k, j],
+                            messages[other, side ^ 1, j],
+                        )
+                        offer = offer if offer < rival else rival
                         messages[other, side ^ 1, j] = offer if offer < best else best
                 continue
             for j in range(n_best):
