@@ -44,7 +44,7 @@ if __name__ == "__main__":
     add(
         "--only", nargs="+", choices=[*ROWS, *TABLES], default=USUAL, help="default: all but memory"
     )
-    add("--effort", choices=EFFORTS, default="short", help="default: short, about two minutes")
+    add("--effort", choices=EFFORTS, default="short", help="default: short, about four minutes")
     add("--aligned", type=Path, metavar="DIR", help="64 x 64 faces in DIR/train and DIR/test")
     given = parser.parse_args()
     try:

@@ -82,7 +82,7 @@ def outputs(work: Workload) -> Iterator[Row]:
     options = {"`--table`": ("--table", "out/faces.csv"), "`--crops`": ("--crops", "out/crops")}
     for kind, photos, count, more in (
         ("small", _small(work), effort.n_small_files, {"`--workers 1`": ("--workers", "1")}),
-        ("12-megapixel", _large(work), 1 + effort.n_large_files // 5, {}),
+        ("12-megapixel", _large(work), 1 + effort.n_large_files // 10, {}),
     ):
         ways = {"": ()} | options | more
         with _jpegs(photos, count) as place:

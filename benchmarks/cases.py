@@ -30,6 +30,7 @@ from training.validation import Case
 
 Portrait = tuple[NDArray, NDArray]  # a photo and its landmarks
 SMALL, LARGE = 180, 300  # face widths: a web photo's, and a close portrait's
+GOLDEN = (5**0.5 - 1) / 2  # its multiples fall evenly between 0 and 1
 FRAMING = 2.1  # a portrait's side, in face widths
 
 
@@ -113,12 +114,26 @@ def face_sets(folders: Sequence[Path], count: int) -> list[Faces]:
     for folder in folders or [None]:
         name = folder.resolve().name if folder else "samples"
         if folder and (layers := layers_in(folder)):
-            pairs = _shuffled([(photo, layer) for photo in layers for layer in layers[photo]])
+            pairs = [(photo, layer) for photo in layers for layer in layers[photo]]
+            pairs = _spread(sorted(pairs, key=lambda pair: _area(pair[1])))
             sets.append(_found(name, (layered(*pair) for pair in pairs[:count])))
         else:
             for cases in _drawn(_portraits_in(folder) if folder else _samples(), count):
                 sets.append(_found(name, cases))
     return sorted(sets, key=lambda faces: faces.width)
+
+
+def _area(layer: Path) -> int:
+    return np.count_nonzero(read_photo(layer).pixels[..., 3])
+
+
+def _spread(items: Sequence) -> list:
+    """In an order of which every start is an even sample, from the first item to the last.
+
+    A peer's time follows the hole's area, so a small random sample can miss its median by far.
+    """
+    places = (0.5 + GOLDEN * np.arange(len(items))) % 1
+    return [items[index] for index in places.argsort().argsort()]
 
 
 def _shuffled(items: Sequence) -> list:

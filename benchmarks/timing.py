@@ -23,8 +23,8 @@ class Effort:
 
 EFFORTS = {
     "trial": Effort(2, 1, 2, 1, 2, 1),  # shows only that everything runs
-    "short": Effort(24, 6, 8, 40, 60, 1),
-    "full": Effort(240, 12, 12, 120, 1000, 3),
+    "short": Effort(48, 8, 24, 120, 60, 1),
+    "full": Effort(250, 21, 60, 120, 1000, 3),
 }
 
 
