@@ -4,6 +4,7 @@ These are plain subprocesses that read jobs from a pipe. Unlike `multiprocessing
 run the caller's script again, they end when their parent is killed, and a crash names its file.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -103,9 +104,12 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not get into the answers
 
+    gc.disable()  # modules live for ever, and searching them for garbage takes a fifth of start-up
     from facemend.batch.work import run_job
     from facemend.threads import use_one_thread
 
+    gc.freeze()
+    gc.enable()
     use_one_thread()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     with suppress(EOFError, BrokenPipeError), answers:
