@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -193,7 +194,7 @@ def _blanked(rgb: NDArray, mask: NDArray) -> NDArray:
     """So that what lies under a given mask has no effect."""
     if mask.any():
         rgb, box = rgb.copy(), regions.box_of(mask)
-        rgb[box][mask[box]] = BLANK
+        cv2.copyTo(np.full_like(rgb[box], BLANK), mask[box].view(np.uint8), rgb[box])
     return rgb
 
 

@@ -48,8 +48,9 @@ class _Tiles:
     def means(self, values: NDArray) -> NDArray:
         rows, columns = (n + 1 for n in self.shape)
         stride = max(n for n in range(1, self.step // SAMPLES + 2) if self.step % n == 0)
-        some = values[: rows * self.step : stride, : columns * self.step]
-        return _of_cells(cv2.resize(some, (columns, rows), interpolation=cv2.INTER_AREA))
+        return _of_cells(
+            cv2.resize(values[::stride], (columns, rows), interpolation=cv2.INTER_AREA)
+        )
 
     def textures(self, grain: NDArray, light: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """The grain's strength, how much of it runs one way (0 to 1), and the light's contrast."""
@@ -89,6 +90,7 @@ def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> N
     if not (len(sources) and len(targets)):
         return
 
+    rgb = rgb[: len(rgb) // step * step, : rgb.shape[1] // step * step]
     grain = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(DARK_GRAIN)
     light = np.ascontiguousarray(smooth(grain, float(np.clip(FINENESS * size, *SIGMAS))))
     grain /= light

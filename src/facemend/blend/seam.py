@@ -22,5 +22,5 @@ def close_seam(face: HiddenFace, fill: Fill) -> NDArray:
     )
     seam = cv2.subtract(picture, filled, dtype=cv2.CV_32F)
     membrane = inpaint(seam.clip(-MAX_SEAM, MAX_SEAM, out=seam), unknown > 0)
-    step = affine.shrink_factor(fill.rgb.shape, scale)
-    return cv2.add(fill.rgb, affine.enlarge(membrane, step, fill.rgb.shape))
+    colours = cv2.resize(membrane, fill.rgb.shape[1::-1])
+    return cv2.add(colours, fill.rgb, colours)

@@ -41,16 +41,23 @@ class Coarse:
 
     def refined(self, gone: NDArray, hole: Hole) -> tuple[NDArray, Hole]:
         """The occluders that go and their hole, in fine pixels. Occluders keep their own edges."""
-        fine, hidden = self.fine, self.fine.hidden
+        fine, shape = self.fine, self.fine.hidden.shape
+        fine_gone, fine_hole = np.zeros(shape, bool), Hole.empty(shape)
         if not gone.any():
-            return np.zeros_like(hidden), Hole.empty(hidden.shape)
+            return fine_gone, fine_hole
         going = [kind for kind, mask in self.occlusion.kinds.items() if (mask & gone).any()]
         near = cv2.dilate(gone.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
         near = near > (self.occlusion.under(going) > gone)  # an arm is cut where it was
-        gone, wanted, unknown, shaded = (
-            regions.unpooled(mask, self.step, hidden.shape)
+
+        small = regions.box_of(hole.unknown | self.occlusion.hidden, 1)
+        box = tuple(slice(self.step * span.start, self.step * span.stop) for span in small)
+        hidden = fine.hidden[box]
+        near, wanted, unknown, shaded = (
+            regions.unpooled(mask[small], self.step)[: hidden.shape[0], : hidden.shape[1]]
             for mask in (near, hole.wanted, hole.unknown, hole.shaded)
         )
-        gone &= hidden if len(going) == len(fine.kinds) else fine.under(going)
-        wanted = (wanted > hidden) | gone
-        return gone, Hole(wanted, unknown | hidden, shaded > hidden)
+        fine_gone[box] = near & (hidden if going == [*fine.kinds] else fine.under(going)[box])
+        fine_hole.wanted[box] = (wanted > hidden) | fine_gone[box]
+        fine_hole.unknown[box] = unknown | hidden
+        fine_hole.shaded[box] = shaded > hidden
+        return fine_gone, fine_hole

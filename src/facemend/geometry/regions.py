@@ -81,15 +81,9 @@ def pooled(mask: NDArray, step: int) -> NDArray:
     return np.ascontiguousarray(spread[:, ::step]).view(bool)
 
 
-def unpooled(mask: NDArray, step: int, shape: tuple) -> NDArray:
-    """A mask of such squares as one of the pixels of `shape`, with its corners rounded."""
-    result = np.zeros(shape, bool)
-    if mask.any():
-        box = box_of(mask, 1)
-        part = result[tuple(slice(step * s.start, step * s.stop) for s in box)]
-        large = cv2.resize(levels(mask[box]), None, fx=step, fy=step)
-        np.greater(large[: part.shape[0], : part.shape[1]], 127, out=part)
-    return result
+def unpooled(mask: NDArray, step: int) -> NDArray:
+    """A mask of such squares as one of pixels, with its corners rounded."""
+    return cv2.resize(levels(mask), None, fx=step, fy=step) > 127
 
 
 def outline_of(mask: NDArray) -> NDArray:
