@@ -1,3 +1,5 @@
+import os
+import shutil
 from contextlib import contextmanager
 
 import cv2
@@ -88,3 +90,15 @@ def full_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
     return at
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds the first of some outside programs. Without one a test is skipped, or in CI fails."""
+
+    def find(*names):
+        if path := next(filter(None, map(shutil.which, names)), None):
+            return path
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no {names[0]} on PATH")
+
+    return find

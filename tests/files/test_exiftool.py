@@ -4,7 +4,6 @@ import base64
 import hashlib
 import io
 import json
-import shutil
 import struct
 import subprocess
 import zlib
@@ -41,9 +40,12 @@ EXCUSES = {
 }
 
 
+@pytest.fixture(scope="module", autouse=True)
+def needs_exiftool(program):
+    program("exiftool")
+
+
 def exiftool(*arguments):
-    if not shutil.which("exiftool"):
-        pytest.fail("these tests need exiftool: see docs/contributing.md")
     return subprocess.run(["exiftool", *arguments], capture_output=True, check=True).stdout
 
 

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import socket
 from contextlib import contextmanager
 from pathlib import Path
@@ -149,10 +148,8 @@ def server():
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on PATH")
+def browser(program):
+    chromium = program("chromium", "chromium-browser")
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", offline])

@@ -31,7 +31,9 @@ ALPHA = "-vf format=rgba,geq=r=r(X\\\\,Y):g=g(X\\\\,Y):b=b(X\\\\,Y):a=2*X"
 
 
 @pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
+def in_a_folder(tmp_path, monkeypatch, program):
+    for name in ("ffmpeg", "ffprobe", "exiftool"):
+        program(name)
     monkeypatch.chdir(tmp_path)
 
 
