@@ -8,7 +8,7 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from PIL import ExifTags, Image, IptcImagePlugin, PngImagePlugin
+from PIL import ExifTags, Image, ImageOps, IptcImagePlugin, PngImagePlugin
 
 from facemend.errors import PhotoError
 from facemend.files.photos import read_photo, write_photo
@@ -242,6 +242,47 @@ def test_a_compressed_tiff_stays_compressed_at_its_resolution(tmp_path, rgb, edi
     assert output.stat().st_size < rgb.nbytes
     assert Image.open(output).info["dpi"] == (300, 300)
     assert np.array_equal(tifffile.imread(output), pixels)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
+def test_a_photo_whose_exif_is_damaged_still_shows_upright(tmp_path, rgb, edit, caplog, suffix):
+    path, turned = tmp_path / f"a{suffix}", struct.pack("<HHLL", Tag.Orientation, 3, 1, 6)
+    if suffix == ".tif":  # its EXIF directory lies beyond the end
+        tifffile.imwrite(path, rgb, extratags=[(274, "H", 1, 6), (34666, "I", 1, 10**6)])
+        path.write_bytes(path.read_bytes().replace(b"\x6a\x87\4\0", b"\x69\x87\4\0"))
+    else:  # its thumbnail's directory is cut short
+        exif = b"Exif\0\0II*\0" + struct.pack("<LH", 8, 1) + turned + struct.pack("<LH", 26, 5)
+        Image.fromarray(rgb).save(path, exif=exif)
+    output, pixels = edit(path)
+    assert "damaged EXIF" in caplog.text
+    with output.open("rb") as file:
+        shown = np.asarray(ImageOps.exif_transpose(Image.open(file)), int)
+    assert shown.shape == (96, 64, 3) and abs(shown - pixels).mean() < 3
+
+
+def test_a_thumbnail_that_an_editor_took_out_costs_no_other_exif(tmp_path, rgb, thumbnail, edit):
+    exif = exif_with_thumbnail(thumbnail, b"lens data")
+    at = exif.index(struct.pack("<HHL", Tag.JpegIFOffset, 4, 1)) + 8
+    exif = exif[:at] + bytes(4) + exif[at + 4 : -len(thumbnail)]
+    Image.fromarray(rgb).save(tmp_path / "a.jpg", exif=exif)
+    written = Image.open(edit(tmp_path / "a.jpg")[0]).getexif()
+    assert written.get_ifd(Directory.Exif)[Tag.MakerNote] == b"lens data"
+
+
+def test_exif_with_a_damaged_signature_makes_a_sound_tiff(tmp_path, rgb, edit):
+    exif = camera_exif().tobytes().replace(b"MM\0*", b"MM\2*").replace(b"II*\0", b"II*\2")
+    Image.fromarray(rgb).save(tmp_path / "a.heic", exif=camera_exif().tobytes())
+    data = (tmp_path / "a.heic").read_bytes()
+    (tmp_path / "a.heic").write_bytes(data.replace(camera_exif().tobytes(), exif))
+    output, pixels = edit(tmp_path / "a.heic", ".tif")
+    assert np.array_equal(Image.open(output), pixels)
+
+
+def test_a_stray_comment_marker_among_a_jpegs_blocks_is_not_carried_over(tmp_path, rgb, edit):
+    Image.fromarray(rgb).save(path := tmp_path / "a.jpg")
+    path.write_bytes(path.read_bytes()[:-40] + b"\xff\xfe\xff\xf0" + path.read_bytes()[-36:])
+    output, pixels = edit(path)
+    assert abs(np.asarray(Image.open(output), int) - pixels).mean() < 3
 
 
 @pytest.mark.parametrize("damage", [{"exif": b"Exif\0\0nonsense"}, {"xmp": b"<x:unclosed"}])

@@ -11,7 +11,7 @@ from facemend.files import ifd
 from facemend.files.cmyk import update_inks
 from facemend.files.codecs import codec_for, jpeg
 from facemend.files.colour import colour_space, icc_profile_for
-from facemend.files.exif import clean_exif
+from facemend.files.exif import clean_exif, only_orientation
 from facemend.files.formats import FORMATS
 from facemend.files.photoshop import clean_resources, split_captions
 from facemend.files.source import Metadata, Source
@@ -63,6 +63,8 @@ def _clean(metadata: Metadata, *, upright: bool, edited: bool) -> tuple[Metadata
     xmp, from_xmp = clean_xmp(metadata.xmp, metadata.extended_xmp, upright=upright, edited=edited)
     photoshop, from_photoshop = clean_resources(metadata.photoshop, turned=turned)
     orientation = 1 if upright else metadata.orientation
+    if orientation != 1 and not exif:  # it was damaged, and the photo must still show upright
+        exif = only_orientation(orientation)
     cleaned = replace(metadata, orientation=orientation, exif=exif, xmp=xmp, photoshop=photoshop)
     return cleaned, from_exif + from_xmp + from_photoshop
 

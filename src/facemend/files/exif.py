@@ -32,6 +32,7 @@ _JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0c].*?(?:\xff\xd9|\Z)", re.DOTALL)
 # These makers' notes count offsets from their own start, and may be moved.
 _MOVABLE_NOTES = (b"Apple iOS", b"FUJIFILM", b"Nikon\0\2", b"OLYMPUS\0", b"OM SYSTEM", b"PENTAX ")
 _FURTHEST_NOTE = 1 << 16
+_HEADER_SIZE = 8
 
 
 def clean_exif(block: bytes, *, upright: bool) -> tuple[bytes, list[str]]:
@@ -61,6 +62,14 @@ def clean_exif(block: bytes, *, upright: bool) -> tuple[bytes, list[str]]:
         cleaned[start:end] = bytes(end - start)
         dropped.append(THUMBNAIL)
     return bytes(cleaned), dropped
+
+
+def only_orientation(orientation: int) -> bytes:
+    """A block that says how to turn the stored pixels, and nothing else."""
+    block = bytearray(ifd.EMPTY)
+    turn = ifd.Entry(ifd.SHORT, orientation.to_bytes(2, "little"))
+    ifd.set_first_directory(block, {Base.Orientation: turn})
+    return bytes(block)
 
 
 def exif_of_tiff(data: bytes, entries: dict[int, ifd.Entry]) -> tuple[bytes, list[str]]:
@@ -120,4 +129,5 @@ def _pictures(
         for start, length in zip(
             ifd.numbers(block, tags.get(starts)), ifd.numbers(block, tags.get(lengths))
         ):
-            yield THUMBNAIL, start, start + length
+            if start >= _HEADER_SIZE:  # an editor that took the thumbnail out may leave 0 here
+                yield THUMBNAIL, start, start + length

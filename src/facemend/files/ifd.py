@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 EMPTY = b"II*\0\x08\0\0\0" + bytes(6)  # a header, and a directory with no entries
-BYTE, LONG, UNDEFINED, POINTER = 1, 4, 7, 13
+BYTE, SHORT, LONG, UNDEFINED, POINTER = 1, 3, 4, 7, 13
 
 _WIDTHS = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}
 _WIDTHS |= {16: 8, 17: 8, 18: 8, 129: 1}  # BigTIFF's, and EXIF 3's UTF-8

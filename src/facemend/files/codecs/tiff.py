@@ -70,7 +70,7 @@ def encode(pixels: NDArray, how: Source) -> bytes:
     }
     entries |= exif.descriptive(ifd.read_directory(block)[0])
     entries |= {tag: ifd.Entry(kind, value) for tag, kind, value in _blocks(how.metadata) if value}
-    data = bytearray(block + bytes(len(block) % 2))
+    data = bytearray(plain[:4] + block[4:] + bytes(len(block) % 2))  # its signature may be damaged
     offsets = ifd.numbers(plain, theirs[Base.StripOffsets])
     entries[Base.StripOffsets] = ifd.longs(plain, [len(data) + at - offsets[0] for at in offsets])
     data += memoryview(plain)[offsets[0] :]

@@ -32,6 +32,8 @@ def find_segments(data: bytes) -> Iterator[Segment]:
             yield Segment(END, start, start + 2, start + 2)
             return
         body_end = start + 2 + max(2, int.from_bytes(data[start + 2 : start + 4]))
+        if body_end > len(data):  # a damaged block that only looks like a marker
+            return
         found = _MARKER.search(data, body_end)
         end = body_end if marker != SCAN else found.start() if found else len(data)
         yield Segment(marker, start, body_end, end)
