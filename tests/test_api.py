@@ -165,6 +165,7 @@ def test_uncertainty_ranks_the_errors(portrait, censored, over_eyes):
         ({"remove": "mask", "method": "yun-choi"}, OptionError, "kinds apart"),
         ({"landmarks": np.ones((84, 2))}, LandmarkError, "form a face"),
         ({"references": [np.zeros((99, 99), np.uint8)]}, NoFaceError, "reference 0"),
+        ({"references": [("a.jpg", "b.jpg", "c.jpg")]}, PhotoError, "not tuple"),
         ({"references": ["absent.jpg"]}, PhotoError, "absent.jpg"),
     ],
 )
