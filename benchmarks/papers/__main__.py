@@ -12,6 +12,7 @@ EXPERIMENTS = {
     "yun-choi-sunglasses": yun_choi.sunglasses,
     "tu-lien-table": tu_lien.table,
     "tu-lien-figure": tu_lien.figure,
+    "tu-lien-detail": tu_lien.detail,
     "tu-lien-noise": tu_lien.noise,
     "training": training.usual,
     "training-tenfold": training.tenfold,

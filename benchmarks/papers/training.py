@@ -18,16 +18,15 @@ from facemend.files.landmarks import read_landmarks
 from facemend.files.photos import read_photo
 from facemend.threads import use_one_thread
 
-HEADINGS = "Training set", "seconds", "CPU seconds", "peak GB"
+HEADINGS = "Training set", "CPU seconds", "Peak GB"
 
 
 def _measure(name: str, images: list, aligned: bool) -> list[str]:
     use_one_thread()
-    started, spent = time.perf_counter(), time.process_time()
+    started = time.process_time()
     model = facemend.train(images, aligned=aligned)
-    seconds, cpu = time.perf_counter() - started, time.process_time() - spent
-    peak = peak_bytes() / 1e9
-    return [f"{len(model.fingerprints):,} {name}", f"{seconds:.1f}", f"{cpu:.1f}", f"{peak:.2f}"]
+    seconds, peak = time.process_time() - started, peak_bytes() / 1e9
+    return [f"{len(model.fingerprints):,} {name}", f"{seconds:.1f}", f"{peak:.2f}"]
 
 
 def _table(*runs: tuple[str, list, bool]) -> None:

@@ -69,10 +69,15 @@ class Trial:
             yield [abs(exposure * fill - planes)[hole, 0].mean() for fill in fills]
 
 
+def _london(data: Path, *, held_out: bool) -> list[Path]:
+    """The frontal photos, as in the paper."""
+    index = read_index(data / "train")
+    return [p.path for p in index if p.path.parent.name == "london" and p.held_out == held_out]
+
+
 def _trials(data: Path) -> dict[str, list[Trial]]:
-    london = [p for p in read_index(data / "train") if "london" in p.person]
-    model = facemend.train([p.path for p in london if not p.held_out], keep_faces=True)
-    trials = {"London": [Trial(model, p.path) for p in london if p.held_out], "IMM": []}
+    model = facemend.train(_london(data, held_out=False), keep_faces=True)
+    trials = {"London": [Trial(model, path) for path in _london(data, held_out=True)], "IMM": []}
     imm = sorted(data.glob("lab/imm/*.jpg"))
     for fold in range(N_FOLDS):
         tested = [path for path in imm if int(path.name[:2]) % N_FOLDS == fold]
@@ -113,6 +118,21 @@ def figure(data: Path) -> None:
             for method, row in zip(methods, errors)
         ]
     print_table(["Texture error", *REGIONS, "mean"], rows)
+
+
+def detail(data: Path) -> None:
+    """Texture error over all regions, without and with the detail layer."""
+    known, others = _london(data, held_out=False), _london(data, held_out=True)
+    small, rows = facemend.train(known, keep_faces=True), []
+    methods = [facemend.TuLien(detail_rank=0), facemend.TuLien()]
+    for name, model, paths in (
+        ("London's model, on its own training photos", small, known),
+        ("London's model, on other people", small, others),
+        ("The bundled model, on those people", facemend.Model.bundled(), others),
+    ):
+        errors = [list(Trial(model, path).texture_errors(methods)) for path in paths]
+        rows.append([name, *(f"{error:.1f}" for error in np.mean(errors, (0, 1)))])
+    print_table(["Texture error", "Without the layer", "With it"], rows)
 
 
 def noise(data: Path) -> None:
