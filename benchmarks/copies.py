@@ -69,19 +69,11 @@ def rows(data: Path, every: int) -> Iterator[list[object]]:
     index = read_index(data / "train")
     one_each = [p for p in index if "london" not in p.person and p.eyewear == "no"]
     some = one_each[:: len(one_each) // N_ORIGINALS][:N_ORIGINALS:every]
-    photos, crops = [p.read()[0] for p in some], [crop_of(p) for p in some]
-    yield [
-        "Photos, each with a copy",
-        2 * len(some),
-        len(some),
-        n_counted(with_copies(photos), False),
-    ]
-    yield [
-        "Their aligned crops, likewise",
-        2 * len(some),
-        len(some),
-        n_counted(with_copies(crops), True),
-    ]
+    for name, originals, aligned in (
+        ("Training photos, each with a copy", [p.read()[0] for p in some], False),
+        ("Their aligned crops, each with a copy", [crop_of(p) for p in some], True),
+    ):
+        yield [name, 2 * len(some), len(some), n_counted(with_copies(originals), aligned)]
     for name, different, aligned in (
         ("London's aligned crops", [crop_of(p) for p in index if "london" in p.person], True),
         ("ORL's aligned crops", sorted(data.glob("lab/orl64/t*/*.png")), True),
