@@ -15,10 +15,10 @@ from pathlib import Path
 
 import dlib
 import numpy as np
-from PIL import Image
 
 import facemend
-from facemend.files.landmarks import read_landmarks
+from benchmarks.cases import layered, read_rgb
+from benchmarks.markdown import print_table
 
 THRESHOLD = 0.6  # dlib's own, on the distance between two descriptors
 FALSE_RATE, N_RESAMPLES = 0.01, 1000
@@ -52,34 +52,11 @@ class Pair:
 def layered_pairs(folder: Path) -> Iterator[Pair]:
     """One pair a person: NAME.jpg, NAME.pts, NAME.reference.jpeg, and RGBA in NAME.KIND.webp."""
 
-    def read(name: str, mode: str = "RGB") -> np.ndarray:
-        return np.array(Image.open(folder / name).convert(mode))
-
     for path in sorted(folder.glob("*.reference.jpeg")):
         name = path.name.removesuffix(".reference.jpeg")
-        clean, covered = read(f"{name}.jpg"), {}
-        for kind in KINDS:
-            layer = read(f"{name}.{kind}.webp", "RGBA")
-            alpha = layer[..., 3:] / 255
-            covered[kind] = (clean * (1 - alpha) + layer[..., :3] * alpha).round().astype(np.uint8)
-        yield Pair(name, read_landmarks(folder / f"{name}.pts"), clean, covered, read(path.name))
-
-
-def drawn_pairs(data: Path) -> Iterator[Pair]:
-    """The held-out London people and IMM's, under the occluders that training draws."""
-    from benchmarks import references
-    from training import validation
-
-    coverer = validation.Coverer(data)
-    for name, per_person, pairs in (
-        ("London", 2, references.london_pairs(data)),
-        ("IMM", 5, references.imm_pairs(data)),
-    ):
-        for index, (probe, other) in enumerate(pairs):
-            photo, points = references.located(probe)
-            covered = {kind: coverer.cover(photo, points, kind).covered for kind in KINDS}
-            person = f"{name} {index // per_person}"
-            yield Pair(person, points, photo, covered, references.located(other)[0])
+        worn = [layered(folder / f"{name}.jpg", folder / f"{name}.{kind}.webp") for kind in KINDS]
+        covered = {case.kind: case.covered for case in worn}
+        yield Pair(name, worn[0].points, worn[0].clean, covered, read_rgb(path))
 
 
 def describe(recogniser, photo: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -143,27 +120,24 @@ def cells(people: np.ndarray, probes: list[np.ndarray], baseline: list | None = 
     ]
 
 
-def report(pairs: list[Pair]) -> Iterator[str]:
+def rows(pairs: list[Pair]) -> Iterator[list[str]]:
     people = np.unique([pair.person for pair in pairs], return_inverse=True)[1]
     found = distances(pairs)
-    yield f"{len(pairs)} pairs of {people.max() + 1} people.\n"
-    yield f"| Occluder | Probe | {' | '.join(FIGURES)} |\n|---|---|{'--:|' * len(FIGURES)}"
-    yield f"| none | clean | {' | '.join(cells(people, [found['clean'][KINDS[0]]]))} |"
+    yield ["none", "clean", *cells(people, [found["clean"][KINDS[0]]])]
     for group, kinds in {**{kind: [kind] for kind in KINDS}, "all three": KINDS}.items():
         probes = {name: [matrices[kind] for kind in kinds] for name, matrices in found.items()}
         for names in (["covered"], *([name] for name in METHODS), *COMPARED):
             row = cells(people, *(probes[name] for name in names))
-            yield f"| {group} | {' minus '.join(names)} | {' | '.join(row)} |"
+            yield [group, " minus ".join(names), *row]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help=layered_pairs.__doc__)
-    parser.add_argument("--drawn", action="store_true", help="the folder holds train/ and lab/")
     parser.add_argument("--limit", type=int, help="use only the first pairs")
     arguments = parser.parse_args()
-    source = (drawn_pairs if arguments.drawn else layered_pairs)(arguments.folder)
-    chosen = list(islice(source, arguments.limit))
-    if len({pair.person for pair in chosen}) < 2:
+    chosen = list(islice(layered_pairs(arguments.folder), arguments.limit))
+    if len(chosen) < 2:
         parser.error(f"{arguments.folder} has pairs of fewer than two people")
-    print("\n".join(report(chosen)))
+    print(f"{len(chosen)} people.\n")
+    print_table(["Occluder", "Probe", *FIGURES], rows(chosen), n_text=2)
