@@ -1,16 +1,23 @@
 """How many threads the libraries under facemend may use."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, wraps
+from typing import TYPE_CHECKING
 
 import cv2
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit reaches it)
 from threadpoolctl import ThreadpoolController
 
-_pools = cache(ThreadpoolController)
-_lock, _limit, _n_inside = threading.Lock(), ExitStack(), 0
+if TYPE_CHECKING:  # the only type that keeps the signature of a function that it decorates
+    from contextlib import _GeneratorContextManager
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit reaches it)
+
+    return ThreadpoolController()
 
 
 def use_one_thread() -> None:
@@ -19,22 +26,37 @@ def use_one_thread() -> None:
     _pools().limit(limits=1)
 
 
-@contextmanager
+def process_wide(
+    change: Callable[[], Iterator[None]],
+) -> Callable[[], "_GeneratorContextManager[None]"]:
+    """As `contextmanager`, for a change that all threads share: the last to leave undoes it."""
+    lock, undo, n_inside = threading.Lock(), ExitStack(), 0
+
+    @contextmanager
+    @wraps(change)
+    def inside() -> Iterator[None]:
+        nonlocal n_inside
+        with lock:
+            if not n_inside:
+                undo.enter_context(contextmanager(change)())
+            n_inside += 1
+        try:
+            yield
+        finally:
+            with lock:
+                n_inside -= 1
+                if not n_inside:
+                    undo.close()
+
+    return inside
+
+
+@process_wide
 def serial_blas() -> Iterator[None]:
-    """Keep BLAS to the calling thread, until the last caller has left.
+    """Keep BLAS to the calling thread.
 
     Our matrices are too small to gain from its pool, whose idle threads spin on the cores that the
     caller's own threads need.
     """
-    global _n_inside
-    with _lock:
-        if not _n_inside:
-            _limit.enter_context(_pools().limit(limits=1, user_api="blas"))
-        _n_inside += 1
-    try:
+    with _pools().limit(limits=1, user_api="blas"):
         yield
-    finally:
-        with _lock:
-            _n_inside -= 1
-            if not _n_inside:
-                _limit.close()

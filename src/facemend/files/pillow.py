@@ -1,10 +1,9 @@
 """Decoding with Pillow, under facemend's pixel limit in place of Pillow's."""
 
 import io
-import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import cv2
@@ -17,43 +16,28 @@ from facemend.files import exif
 from facemend.files.formats import MAX_PIXELS, check_frames, check_size
 from facemend.files.orientation import to_upright
 from facemend.files.source import Metadata, Source
+from facemend.threads import process_wide
 
 _PILLOWS_LIMIT = 2 * MAX_PIXELS  # its AVIF decoder stops at half of its limit
 # Pillow makes two whole copies on the way to NumPy. In strips this small they stay in the cache.
 _STRIP_PIXELS = 1 << 16
 
 
-class _RaisedLimit:
-    """Pillow's limit is global and the caller's, so the last thread to finish puts it back."""
-
-    def __init__(self) -> None:
-        self._lock, self._n_readers, self._undo = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._n_readers += 1
-            if self._n_readers > 1:
-                return
-            self._undo.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
-            Image.MAX_IMAGE_PIXELS = _PILLOWS_LIMIT
-            self._undo.enter_context(warnings.catch_warnings())
-            for category in UserWarning, Image.DecompressionBombWarning:
-                warnings.filterwarnings("ignore", category=category, module="PIL")
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._n_readers -= 1
-            if not self._n_readers:
-                self._undo.close()
-
-
-_raised_limit = _RaisedLimit()
+@process_wide
+def _raised_limit() -> Iterator[None]:
+    """Pillow's limit is global and the caller's, so it is put back."""
+    theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, _PILLOWS_LIMIT
+    with warnings.catch_warnings():
+        for category in UserWarning, Image.DecompressionBombWarning:
+            warnings.filterwarnings("ignore", category=category, module="PIL")
+        yield
+    Image.MAX_IMAGE_PIXELS = theirs
 
 
 @contextmanager
 def open_image(data: bytes, name: str) -> Iterator[Image.Image]:
     """Read the header. Load inside the block: Pillow checks its limit at each step."""
-    with _raised_limit, Image.open(io.BytesIO(data), formats=[name]) as image:
+    with _raised_limit(), Image.open(io.BytesIO(data), formats=[name]) as image:
         check_size(*image.size)
         if name not in ("JPEG", "TIFF"):  # which may count previews
             check_frames(getattr(image, "n_frames", 1))
