@@ -36,7 +36,7 @@ def by_face(
             )
     return {
         int(index): tuple(
-            _read(frame, photo, n, channels) for n, photo in enumerate(_listed(photos))
+            read(frame, photo, n, channels) for n, photo in enumerate(_listed(photos))
         )
         for index, photos in references.items()
     }
@@ -48,10 +48,13 @@ def _listed(photos: Any) -> list[Any]:
     return list(photos) if isinstance(photos, list | tuple) else [photos]
 
 
-def _read(frame: Frame, source: Any, number: int, channels: Channels) -> Reference:
+def read(frame: Frame, source: Any, number: int = 0, channels: Channels = "rgb") -> Reference:
     """A photo's largest face; or, for a (photo, landmarks) pair, the face at those landmarks."""
     is_pair = isinstance(source, tuple) and len(source) == 2
     source, landmarks = source if is_pair else (source, None)
+    if isinstance(source, Reference):  # a batch reads each only once
+        return source
+    source, landmarks = source if isinstance(source, tuple) else (source, None)
     rgb = as_rgb8(read_as_rgb(source, channels).pixels)
     faces = frame.locate(rgb, landmarks=landmarks)
     if not faces:

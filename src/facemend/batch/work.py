@@ -10,20 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from facemend.api import detect, restore
+from facemend import references
+from facemend.api import detect, pipeline_of, restore
 from facemend.batch.fingerprints import Fingerprint
 from facemend.batch.jobs import Job, Task
 from facemend.batch.notices import holding_warnings
 from facemend.batch.records import Draft, FileStatus, Outcome, Record
 from facemend.crops import MAX_SIZE
 from facemend.detection.kinds import KINDS
-from facemend.errors import FacemendError, NoFaceError, OptionError
+from facemend.errors import FacemendError, OptionError
 from facemend.files.atomic import staging
 from facemend.files.comparison import side_by_side
 from facemend.files.formats import is_video
 from facemend.files.masks import write_mask
 from facemend.files.photos import Photo, read_photo, write_derived, write_photo
 from facemend.files.source import Source
+from facemend.frame.frame import Frame
 from facemend.methods import resolve
 from facemend.model.model import Model
 from facemend.options import check_count
@@ -62,24 +64,17 @@ def _load_options(task: Task) -> dict[str, Any]:
     if isinstance(options.get("model"), str | os.PathLike):
         options["model"] = Model.load(options["model"])
     if "references" in options:
-        options["references"] = _located(options["references"], options.get("model"))
+        frame = pipeline_of(options.get("model"), options["method"]).model.frame
+        options["references"] = _read_once(options["references"], frame)
     return options
 
 
-def _located(references: Any, model: Model | None) -> Any:
-    """Each reference file as a photo and its landmarks, which are then found only once."""
-    if isinstance(references, Mapping):
-        return {face: _located(each, model) for face, each in references.items()}
-    listed = references if isinstance(references, list | tuple) else [references]
-    return [_with_landmarks(each, model) if isinstance(each, Path) else each for each in listed]
-
-
-def _with_landmarks(reference: Path, model: Model | None) -> tuple[Photo, Any]:
-    photo = read_photo(reference)
-    faces = detect(photo, model=model).faces
-    if not faces:
-        raise NoFaceError(f"no face found in reference {reference}: use a clearer photo")
-    return photo, faces[0].landmarks
+def _read_once(photos: Any, frame: Frame) -> Any:
+    """Each reference file as its face and what hides it, so that no job looks for those again."""
+    if isinstance(photos, Mapping):
+        return {face: _read_once(each, frame) for face, each in photos.items()}
+    listed = photos if isinstance(photos, list | tuple) else [photos]
+    return [references.read(frame, each) if isinstance(each, Path) else each for each in listed]
 
 
 def _run_photo(job: Job, task: Task, options: dict[str, Any]) -> Record:
@@ -126,6 +121,8 @@ def _write_extras(
     result: Result, outputs: dict[str, Path], task: Task, options: dict[str, Any]
 ) -> None:
     photo = result.original
+    if options.get("mask") is None:  # with one, faces are found with the hole blanked
+        options = options | {"detection": result, "boxes": None, "landmarks": None}
     for number in range(1, task.variants + 1):
         variant = restore(photo, **options | {"seed": options.get("seed", 0) + number})
         variant.save(outputs[f"variant{number}"], overwrite=True)
