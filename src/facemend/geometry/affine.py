@@ -32,11 +32,12 @@ def resizing(scale_x: float, scale_y: float, left: float = 0, top: float = 0) ->
 
 def fit_similarity(source: NDArray, target: NDArray, weights: NDArray | None = None) -> NDArray:
     """The rotation, scale and shift that take `source` nearest to `target` (N x 2 each)."""
-    weights = np.ones(len(source)) if weights is None else np.asarray(weights, float)
-    weights = weights / weights.sum()
-    a, b = source @ [1, 1j], target @ [1, 1j]
+    a, b = (np.ascontiguousarray(points, float).view(complex)[:, 0] for points in (source, target))
+    weights = np.ones(len(a)) if weights is None else np.asarray(weights, float)
+    weights = (weights / weights.sum()).astype(complex)
     mean_a, mean_b = weights @ a, weights @ b
-    turn = weights @ ((a - mean_a).conj() * (b - mean_b)) / (weights @ abs(a - mean_a) ** 2)
+    a = a - mean_a
+    turn = np.vdot(weights * a, b - mean_b) / np.vdot(weights * a, a).real
     shift = mean_b - turn * mean_a
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 

@@ -13,6 +13,7 @@ from facemend.geometry.mesh import N_BORDER, Mesh
 from facemend.geometry.regions import Box, box_around, levels
 
 _NOWHERE = -1e4
+_SLACK = 1e-7  # so that rounding leaves no pixel between two triangles
 
 
 @kernel
@@ -28,13 +29,24 @@ def _rasterise(drawn: NDArray, source: NDArray, triangles: NDArray, out: NDArray
         left, right = int(ax + min(0.0, bx, cx)), int(ax + max(0.0, bx, cx)) + 1
         top, bottom = int(ay + min(0.0, by, cy)), int(ay + max(0.0, by, cy)) + 1
         for y in range(max(top, 0), min(bottom, out.shape[0])):
-            for x in range(max(left, 0), min(right, out.shape[1])):
-                u = ((x - ax) * cy - (y - ay) * cx) / area
-                v = ((y - ay) * bx - (x - ax) * by) / area
-                if u >= -1e-7 and v >= -1e-7 and u + v <= 1 + 1e-7:
-                    w = 1 - u - v
-                    out[y, x, 0] = w * source[a, 0] + u * source[b, 0] + v * source[c, 0]
-                    out[y, x, 1] = w * source[a, 1] + u * source[b, 1] + v * source[c, 1]
+            # Along the row the barycentric u and v are straight lines, which bound its span.
+            u, du = (-ax * cy - (y - ay) * cx) / area, cy / area
+            v, dv = ((y - ay) * bx + ax * by) / area, -by / area
+            first, last = float(max(left, 0)), float(min(right, out.shape[1]) - 1)
+            for level, slope in (u, du), (v, dv), (1 - u - v, -du - dv):
+                if slope > 0:
+                    first = max(first, (-_SLACK - level) / slope)
+                elif slope < 0:
+                    last = min(last, (-_SLACK - level) / slope)
+                elif level < -_SLACK:
+                    last = -1.0
+            if first > last:
+                continue
+            for axis in range(2):
+                to_b, to_c = source[b, axis] - source[a, axis], source[c, axis] - source[a, axis]
+                start, step = source[a, axis] + u * to_b + v * to_c, du * to_b + dv * to_c
+                for x in range(int(np.ceil(first)), int(last) + 1):
+                    out[np.uint64(y), np.uint64(x), axis] = start + step * x
 
 
 def pixel_map(
