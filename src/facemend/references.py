@@ -50,11 +50,10 @@ def _listed(photos: Any) -> list[Any]:
 
 def read(frame: Frame, source: Any, number: int = 0, channels: Channels = "rgb") -> Reference:
     """A photo's largest face; or, for a (photo, landmarks) pair, the face at those landmarks."""
-    is_pair = isinstance(source, tuple) and len(source) == 2
-    source, landmarks = source if is_pair else (source, None)
     if isinstance(source, Reference):  # a batch reads each only once
         return source
-    source, landmarks = source if isinstance(source, tuple) else (source, None)
+    is_pair = isinstance(source, tuple) and len(source) == 2
+    source, landmarks = source if is_pair else (source, None)
     rgb = as_rgb8(read_as_rgb(source, channels).pixels)
     faces = frame.locate(rgb, landmarks=landmarks)
     if not faces:
