@@ -59,3 +59,36 @@ def halve(path: Path) -> None:
             widen = onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT)
             model.graph.node.insert(0, widen)
     onnx.save(model, path)
+
+
+def feed_bytes(path: Path) -> None:
+    """Give the picture straight to a quantised first convolution whose windows do not overlap.
+
+    Standardising and quantising it would give back the same bytes, and the runtime is slow on
+    three channels: each row of a window becomes channels. The outputs stay just the same.
+    """
+    model = onnx.load(path)
+    graph, made_by = model.graph, {node.output[0]: node for node in model.graph.node}
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    conv = next(node for node in graph.node if node.op_type == "Conv")
+    pixels, weights = (made_by[name] for name in conv.input[:2])
+    scale, zero = (numpy_helper.to_array(tensors[name]) for name in pixels.input[1:])
+    np.testing.assert_allclose([scale, zero], [1 / 58, 116], rtol=1e-5)
+    while (step := made_by[pixels.input[0]]).op_type != "Transpose":
+        pixels.input[0] = step.input[0]
+        for node in (step, *(made_by[name] for name in step.input[1:] if name in made_by)):
+            graph.node.remove(node)
+
+    kernel = tensors[weights.input[0]]
+    count, channels, height, width = kernel.dims
+    values = numpy_helper.to_array(kernel).transpose(0, 3, 1, 2).reshape(count, -1, height, 1)
+    kernel.CopyFrom(numpy_helper.from_array(values, kernel.name))
+    for attribute in conv.attribute:
+        if attribute.name in ("kernel_shape", "strides"):
+            attribute.ints[1] = 1
+    runs = numpy_helper.from_array(np.array([0, 0, -1, width * channels]), "runs")
+    graph.initializer.append(runs)
+    graph.node.insert(0, onnx.helper.make_node("Reshape", [step.input[0], "runs"], ["in runs"]))
+    step.input[0] = "in runs"
+    del graph.value_info[:]
+    onnx.save(model, path)

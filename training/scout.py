@@ -49,3 +49,4 @@ def save(network: nn.Module, path: Path, compositor: Compositor) -> None:
     example = {"picture": torch.from_numpy(scenes[0]["picture"])}
     export.write(network, example, path, {"picture": {1: "height", 2: "width"}})
     export.quantise(path, scenes, keep=("/head",))
+    export.feed_bytes(path)
