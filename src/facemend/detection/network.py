@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection import belief
-from facemend.detection.cut import ODDS_LIMIT, Scene
+from facemend.detection.cut import ODDS_LIMIT, CloseUp, Scene
 from facemend.detection.kinds import WORN
 from facemend.detection.occlusion import Occlusion, surround
 from facemend.geometry import affine, regions
@@ -19,7 +19,8 @@ from facemend.locate.pose import CROP_FACE, CROP_SIDE
 FAINT_ODDS = -3.2  # below it, doubt costs more good pixels than it catches bad ones
 EAR_ODDS, EAR_WIDTH = 1.5, 0.36  # the width is in face sizes
 SLACK, HAND_SLACK = 3, 9  # pixels of the crop: how far the cut may go beyond what is believed
-CLOSE_UP_ZOOM = 1.5  # any closer, and the network no longer knows a face
+# Across and down, the first mirrored. Any closer, and the network no longer knows a face.
+CLOSE_UP_ZOOMS = np.array([[-1.6, 1.6], [1.9, 1.9]])
 SHADOW_ODDS = -1.2  # lenient: skin that is wrongly taken for shaded keeps its texture
 FRAME_ODDS, FAINT_FRAME_ODDS = -1.0, -4.0  # lenient: a wire is thinner than a pixel of the crop
 
@@ -64,21 +65,33 @@ def _at_the_ears(reading: Reading) -> NDArray:
 
 def _above_zero(odds: NDArray, reading: Reading, box: Box) -> NDArray:
     """Where in `box` of the picture the crop's `odds` are positive."""
+    above = np.zeros(regions.shape_of(box), bool)
+    x, y, width, height = cv2.boundingRect((odds > 0).view(np.uint8))
+    if not width:
+        return above
+    to_box = affine.invert(reading.to_crop)
+    to_box[:, 2] -= regions.corner(box)
+    corners = np.array([(u, v) for u in (x - 1, x + width) for v in (y - 1, y + height)])
+    part = regions.box_around(affine.apply(to_box, corners), 0, above.shape)
+    # Enlarging is many times faster than warping, and the odds have no finer detail to lose.
+    factor, shape = max(int(affine.scale_of(to_box) / 2), 1), regions.shape_of(part)
+    view = affine.compose(affine.resizing(1 / factor, 1 / factor, *regions.corner(part)), to_box)
     levels = cv2.convertScaleAbs(odds.clip(-4, 4), alpha=30, beta=128)
-    to_crop = affine.compose(reading.to_crop, np.c_[np.eye(2), regions.corner(box)])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(levels, to_crop, regions.shape_of(box)[::-1], flags=flags) > 128
+    levels = cv2.warpAffine(levels, view, [-(-n // factor) for n in shape[::-1]])
+    np.greater(affine.enlarge(levels, factor, shape), 128, out=above[part])
+    return above
 
 
-def _close_up(rgb: NDArray, reading: Reading, believed: NDArray) -> tuple[NDArray, NDArray]:
-    """An enlarged reading of a hand, whose creases and gaps are too fine for the first crop."""
+def _close_ups(rgb: NDArray, reading: Reading, believed: NDArray) -> list[CloseUp]:
+    """Enlarged readings of a hand, whose creases and gaps are too fine for the first crop."""
     x, y = affine.apply(reading.to_crop, reading.landmarks).T
     rows, columns = np.nonzero(believed)
     centre = np.array([columns.clip(x.min(), x.max()).mean(), rows.clip(y.min(), y.max()).mean()])
-    closer = np.c_[CLOSE_UP_ZOOM * np.eye(2), CROP_SIDE / 2 - CLOSE_UP_ZOOM * centre]
-    return read_crop(rgb, affine.compose(closer, reading.to_crop)).hidden_odds, affine.invert(
-        closer
-    )
+    views = [np.c_[np.diag(zoom), CROP_SIDE / 2 - zoom * centre] for zoom in CLOSE_UP_ZOOMS]
+    return [
+        (read_crop(rgb, affine.compose(view, reading.to_crop)).hidden_odds, affine.invert(view))
+        for view in views
+    ]
 
 
 def _snapped(rgb: NDArray, reading: Reading, believed: NDArray, box: Box) -> dict[str, NDArray]:
@@ -89,8 +102,9 @@ def _snapped(rgb: NDArray, reading: Reading, believed: NDArray, box: Box) -> dic
     scene = Scene.around(rgb, near, reading.to_crop)
     if scene is None:
         return {}
-    closer = _close_up(rgb, reading, believed) if "hand" in odds else None
-    hidden = scene.hidden(np.where(near, reading.hidden_odds, -ODDS_LIMIT), closer)
+    close_ups = _close_ups(rgb, reading, believed) if "hand" in odds else []
+    allowed = np.where(near, reading.hidden_odds, -ODDS_LIMIT)
+    hidden = scene.hidden(scene.enlarged(allowed, close_ups))
     while odds:
         kind, ours = odds.popitem()
         mask = scene.part(hidden, ours - np.max([*odds.values()], 0)) if odds else hidden

@@ -30,6 +30,11 @@ def resizing(scale_x: float, scale_y: float, left: float = 0, top: float = 0) ->
     )
 
 
+def mirroring(width: int) -> NDArray:
+    """The map of flipping a picture of `width` left to right."""
+    return np.array([[-1, 0, width - 1.0], [0, 1, 0]])
+
+
 def fit_similarity(source: NDArray, target: NDArray, weights: NDArray | None = None) -> NDArray:
     """The rotation, scale and shift that take `source` nearest to `target` (N x 2 each)."""
     a, b = (np.ascontiguousarray(points, float).view(complex)[:, 0] for points in (source, target))
