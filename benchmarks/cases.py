@@ -49,7 +49,9 @@ class Faces:
 
 def arguments(description: str | None, data: str) -> argparse.Namespace:
     """The command line of a script that measures quality. `data` says what its folder holds."""
-    parser = argparse.ArgumentParser(description=description)
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("data", type=Path, help=data)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth")
     return parser.parse_args()

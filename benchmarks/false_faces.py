@@ -1,46 +1,61 @@
-"""Count the faces found in faceless photos that training never saw.
+"""Count the faces found in pictures that show no human face.
 
-They are Debian's mate-backgrounds and plasma-workspace-wallpapers, and the parts of real scenes
-that lie beside or below their people's faces.
+The pictures come in Debian 12 packages, which need only be unpacked:
+
+    apt-get download endless-sky-data lomiri-wallpapers-16.04 lomiri-wallpapers-20.04 \\
+        palapeli-data tuxpaint-data tuxpaint-stamps-default ukui-wallpapers
+    for package in *.deb; do dpkg-deb -x $package DATA; done
+
+No network was trained on them, and no threshold was set on them.
 """
 
-import json
-from collections.abc import Iterator
+import sys
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 import facemend
 from benchmarks import cases
 
+STAMPS = "food", "hobbies", "household", "plants", "vehicles"
+# Under usr/share, each with the step between the files that are taken.
+GROUPS = {
+    "scenes and wallpapers": {
+        "backgrounds/*.*g": 1,
+        "games/endless-sky/images/land/*.jpg": 4,
+        "palapeli/collection/*.jpg": 1,
+        "tuxpaint/templates/*.jpg": 1,
+    },
+    "things, cut out": {f"tuxpaint/stamps/{topic}/**/*.png": 1 for topic in STAMPS},
+    "animals, cut out": {"tuxpaint/stamps/animals/**/*.png": 1},
+}
+MIN_BYTES, MAX_SIDE = 25_000, 1600  # a smaller file is an icon
 
-def wallpapers(every: int) -> Iterator[np.ndarray]:
-    """Each at 1,280 pixels, and its middle from twice as close."""
-    plasma = [
-        max(folder.iterdir(), key=lambda path: path.name)
-        for folder in sorted(Path("/usr/share/wallpapers").glob("*/contents/images"))
-    ]
-    for path in [*sorted(Path("/usr/share/backgrounds/mate").glob("*/*.jpg")), *plasma][::every]:
-        image = Image.open(path).convert("RGB")
-        width, height = image.size
-        for view in (image.crop((width // 4, height // 4, 3 * width // 4, 3 * height // 4)), image):
-            view.thumbnail((1280, 1280))
-            yield np.array(view)
+
+def pictures(root: Path, patterns: dict[str, int]) -> list[Path]:
+    paths = []
+    for pattern, step in patterns.items():
+        if not (found := sorted(root.glob(f"usr/share/{pattern}"))):
+            sys.exit(f"{root} has no usr/share/{pattern}: see --help")
+        paths += found[::step]
+    return [p for p in paths if p.stat().st_size > MIN_BYTES and "cartoon" not in p.parts]
 
 
-def beside_faces(scenes: Path, every: int) -> Iterator[np.ndarray]:
-    for path in sorted(scenes.glob("*.jpg"))[::every]:
-        marks = json.loads(path.with_suffix(".json").read_text())
-        boxes, photo = np.array(marks["faces"] + marks["doubtful"]), cases.read_rgb(path)
-        (left, _), (right, bottom) = boxes[:, :2].min(0), (boxes[:, :2] + boxes[:, 2:]).max(0)
-        parts = photo[bottom:], photo[:, : max(left, 0)], photo[:, right:]
-        yield from (part for part in parts if min(part.shape[:2]) >= 100)
+def on_white(path: Path) -> NDArray:
+    with Image.open(path) as image:
+        image.thumbnail((MAX_SIDE, MAX_SIDE))
+        white = Image.new("RGBA", image.size, "white")
+        return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
 
 
 if __name__ == "__main__":
-    given = cases.arguments(__doc__, "a folder of scenes, with their faces' boxes in NAME.json")
-    parts = beside_faces(given.data, given.every)
-    for name, photos in (("wallpapers", wallpapers(given.every)), ("parts of scenes", parts)):
-        counts = [len(facemend.detect(photo).faces) for photo in photos]
-        print(f"{sum(counts)} false faces in {len(counts)} {name}")
+    given = cases.arguments(__doc__, "the folder into which the packages were unpacked")
+    for name, patterns in GROUPS.items():
+        paths, total = pictures(given.data, patterns)[:: given.every], 0
+        for path in paths:
+            if faces := facemend.detect(on_white(path)).faces:
+                print(f"  {path.name}:", *(f"score {face.score:.2f}" for face in faces))
+                total += len(faces)
+        print(f"{total} false faces in {len(paths)} {name}")
