@@ -8,7 +8,9 @@ from PIL import Image
 
 import facemend
 from facemend.geometry import affine
-from facemend.locate import scheme, search
+from facemend.locate import finder, landmarker, scheme, search
+from facemend.locate.pose import Pose
+from facemend.locate.pyramid import Pyramid
 
 PUPILS = np.array([[107.5, 101], [150.5, 103.5]])  # in the portrait
 
@@ -141,3 +143,48 @@ def test_the_mirror_table_pairs_up_the_mean_shape():
     np.testing.assert_array_equal(scheme.MIRROR[scheme.MIRROR], np.arange(84))
     np.testing.assert_allclose(shape[scheme.MIRROR] * [-1, 1] + [1, 0], shape, atol=0.005)
     assert (np.sign(shape[[0, 17, 36, 48, 68, 70, 82], 0] - 0.5) == -1).all()
+
+
+@pytest.mark.parametrize("scale", [1, 0.55, 0.2, 0.001])
+def test_the_pyramid_gives_what_shrinking_the_picture_gives(portrait, scale):
+    picture = portrait[:255, :203]
+    for ours, theirs in zip(Pyramid(picture).shrunk(scale), affine.shrink(picture, scale)):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_a_close_up_corrects_a_pose_and_sees_no_face_beside_it(portrait):
+    true, pyramid = search.find_faces(portrait)[0].pose, Pyramid(portrait)
+    rough = Pose(true.x + 14, true.y - 8, 1.2 * true.size, true.roll + 0.25)
+    odds, pose = finder.close_up(pyramid, rough)
+    assert odds > search.MIN_CLOSE_UP_ODDS and pose.gap_to(true) < 0.6 * rough.gap_to(true)
+    assert finder.close_up(pyramid, Pose(35, 200, 60, 0)).odds < search.MIN_CLOSE_UP_ODDS
+
+
+def test_clutter_is_turned_down_before_its_landmarks_are_read(portrait, monkeypatch):
+    photo = np.tile(skimage.data.coffee(), (3, 3, 1))
+    photo[:256, :256] = portrait
+    network, readings = landmarker.network, []
+    monkeypatch.setattr(landmarker, "network", lambda name: readings.append(name) or network(name))
+    assert len(search.find_faces(photo)) == 1
+    assert len(readings) < len(finder.candidates(Pyramid(photo))) / 2
+
+
+def test_a_face_a_twelfth_the_size_of_a_very_large_one_is_found(portrait):
+    photo = np.full((2400, 2700, 3), 90, np.uint8)
+    photo[:, :2400], photo[:200, 2500:] = (cv2.resize(portrait, (n, n)) for n in (2400, 200))
+    large, small = facemend.detect(photo).faces
+    assert large.box[2] > search.SIZE_RANGE * finder.SMALLEST_FACE
+    assert pupil_error(small, affine.resizing(200 / 256, 200 / 256, -2500 * 256 / 200)) < 0.15
+
+
+def test_a_face_is_read_again_where_a_failed_reading_points(portrait, monkeypatch):
+    (true,) = search.find_faces(portrait)
+    failures = [replace(true, turn_odds=np.full(4, -6.0))]
+    monkeypatch.setattr(
+        search,
+        "read_crop",
+        lambda *view: failures.pop() if failures else landmarker.read_crop(*view),
+    )
+    too_large = finder.Candidate(2.0, replace(true.pose, size=1.25 * true.pose.size))
+    (face,) = search._first(Pyramid(portrait), too_large)
+    assert not failures and face.pose.gap_to(true.pose) < 0.05

@@ -37,10 +37,10 @@ def _levels(pyramid: Pyramid, first_scale: float) -> Iterator[tuple[NDArray, NDA
     scale = min(max(first_scale, SMALLEST_LEVEL / max(pyramid.rgb.shape[:2])), 1.0)
     (level, halving), to_level = pyramid.shrunk(scale), affine.resizing(1, 1)
     while True:
-        scale /= halving[0, 0]
+        scale = min(scale / halving[0, 0], 1.0)
         height, width = (max(round(n * scale), 1) for n in level.shape[:2])
         rest = affine.resizing(width / level.shape[1], height / level.shape[0])
-        level = cv2.resize(level, (width, height))
+        level = cv2.resize(level, (width, height)) if scale < 1 else level
         to_level = affine.compose(rest, affine.compose(halving, to_level))
         yield level, affine.invert(to_level)
         if min(height, width) < 0.7 * SIZES[1]:  # even a face that overflows the frame fitted

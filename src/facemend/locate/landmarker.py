@@ -111,7 +111,7 @@ def _plain_area(reading: Reading) -> int:
     odds = reading.kind_odds[:, sure]
     likeliest = odds.sum(1).argmax()
     lead = odds[likeliest] - np.delete(odds, likeliest, 0).max(0)
-    return KIND_CELL**2 * np.count_nonzero(lead > PLAIN_ODDS)
+    return KIND_CELL**2 * int(np.count_nonzero(lead > PLAIN_ODDS))
 
 
 def read_crop(rgb: NDArray, to_crop: NDArray) -> Reading:

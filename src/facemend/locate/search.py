@@ -37,7 +37,11 @@ def find_faces(rgb: NDArray) -> list[Reading]:
     pyramid = Pyramid(rgb)
     faces = _very_large(pyramid)
     smallest = max((face.pose.size / SIZE_RANGE for face in faces), default=SMALLEST_FACE)
-    faces += _upright(pyramid, finder.candidates(pyramid, smallest), faces)
+    candidates = finder.candidates(pyramid, smallest)
+    if faces:
+        faces += _confirmed(pyramid, _likely(candidates), faces, MIN_JOINT_ODDS)
+    elif candidates:
+        faces = _first(pyramid, *candidates)
     if max(rgb.shape[:2]) <= GLANCE_SIDE and all(face.pose.size < SMALL_FACE for face in faces):
         faces += _later(pyramid, finder.small_candidates(pyramid), faces)
     sure = [face for face in faces if face.looseness < LOOSE]
@@ -60,11 +64,8 @@ def _very_large(pyramid: Pyramid) -> list[Reading]:
     return [face for face in faces if face.pose.size > least and face.looseness < LOOSE]
 
 
-def _upright(pyramid: Pyramid, candidates: list[Candidate], known: list[Reading]) -> list[Reading]:
-    """The faces among `candidates`. Most pictures have one, so the likeliest gets every chance."""
-    if known or not candidates:
-        return _confirmed(pyramid, candidates, known, MIN_JOINT_ODDS)
-    likeliest, *others = candidates
+def _first(pyramid: Pyramid, likeliest: Candidate, *others: Candidate) -> list[Reading]:
+    """The candidates that are faces. Most pictures have one, so the likeliest gets every chance."""
     face = _read(pyramid, likeliest, MIN_JOINT_ODDS, insist=True)
     faces = [face] if face else []
     return faces + _confirmed(pyramid, others, faces, MIN_JOINT_ODDS)
@@ -100,12 +101,15 @@ def _candidates(view: NDArray, to_view: NDArray, quarters: int) -> list[Candidat
 def _later(
     pyramid: Pyramid, candidates: Iterable[Candidate], known: list[Reading]
 ) -> list[Reading]:
-    likely = [found for found in candidates if found.odds > MIN_FINDER_ODDS_LATER]
-    return _confirmed(pyramid, likely, known, MIN_JOINT_ODDS_LATER)
+    return _confirmed(pyramid, _likely(candidates), known, MIN_JOINT_ODDS_LATER)
+
+
+def _likely(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return [found for found in candidates if found.odds > MIN_FINDER_ODDS_LATER]
 
 
 def _confirmed(
-    pyramid: Pyramid, candidates: list[Candidate], known: list[Reading], needed: float
+    pyramid: Pyramid, candidates: Iterable[Candidate], known: list[Reading], needed: float
 ) -> list[Reading]:
     """The candidates that prove to be faces, and are not among `known`."""
     faces: list[Reading] = []
