@@ -1,10 +1,16 @@
+import cv2
 import numpy as np
 import pytest
 from scipy.ndimage import distance_transform_edt
 
+import facemend
+from facemend.detection.head import head_mask
 from facemend.detection.hole import hole_of
+from facemend.detection.occlusion import Occlusion
 from facemend.geometry import regions
 from facemend.locate import scheme
+from facemend.locate.face import LocatedFace
+from facemend.plan import hole_for
 
 
 def down(mask, rows):
@@ -72,8 +78,8 @@ def test_eyes_in_view_are_never_repainted(found, stroke, points, kind):
 def test_an_arm_is_cut_along_the_outline_of_the_head(found, stroke, points, kind):
     arm, head = stroke(points[62], [330, 399], 60), regions.hull_mask(points, (400, 400))
     hole = hole_of(found(**{kind: arm}, doubted=down(arm, -12)), arm)
-    assert hole.wanted[arm & head].all()
-    assert distance_transform_edt(~head)[hole.wanted].max() < 7
+    assert hole.wanted[arm & (distance_transform_edt(head) > 1)].all()
+    assert distance_transform_edt(~head)[hole.wanted].max() < 3
     assert hole.unknown[arm].all()
 
 
@@ -82,3 +88,35 @@ def test_fingertips_and_straps_just_past_the_head_go_whole(found, stroke, points
     mask = stroke(points[48], points[54], 50) | stroke(points[48], points[2] - [60, 0], 4)
     assert hole_of(found(hand=hand), hand).wanted[hand].all()
     assert hole_of(found(mask=mask), mask).wanted[mask].all()
+
+
+def test_a_long_strap_goes_whole(found, stroke, points):
+    mask = stroke(points[48], points[54], 50) | stroke(points[48], [0, 200], 7)
+    assert hole_of(found(mask=mask), mask).wanted[mask].all()
+
+
+def test_a_finger_along_the_jaw_leaves_no_sliver_beside_the_arm(found, stroke, points):
+    head = regions.hull_mask(points, (400, 400))
+    arm = stroke(points[54], [399, points[54, 1]], 70)
+    rows, columns = np.indices(head.shape)
+    finger = (abs(distance_transform_edt(~head) - distance_transform_edt(head)) < 6) & (
+        (rows > points[54, 1]) & (columns > points[7, 0])
+    )
+    wanted = hole_of(found(hand=arm | finger), arm | finger).wanted
+    assert wanted[finger & (distance_transform_edt(~arm) > 15)].all()
+    assert not wanted[arm & (distance_transform_edt(~head) > 12)].any()
+
+
+def test_an_arm_on_a_large_face_is_cut_to_the_pixel(points):
+    points, size = 5 * points, (2000, 2000)
+    arm = cv2.line(np.zeros(size, np.uint8), (1000, 1250), (1650, 1999), 1, 300).view(bool)
+    found = Occlusion(LocatedFace.at(points), np.s_[0:2000, 0:2000], {"hand": arm})
+    gone, hole = hole_for(facemend.Model.bundled().frame, found, "all")
+    np.testing.assert_array_equal(gone, arm & head_mask(points, found.face.size, size))
+    np.testing.assert_array_equal(hole.wanted & arm, gone)
+
+
+def test_no_speck_is_left_inside_a_hole(found, stroke, points, lenses):
+    speck = stroke(points[68] - [0, 40], points[68] - [0, 40], 5)
+    hole = hole_of(found(sunglasses=lenses, doubted=down(lenses, -25) & ~speck), lenses)
+    assert hole.wanted[speck].all()

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import distance_transform_edt
 
 from facemend.detection import network
 from facemend.geometry import affine, regions
@@ -141,3 +142,37 @@ def test_the_shadow_is_passed_on(detect, stroke, points):
     shadow = np.roll(lenses, 20, 0) & ~lenses
     found = detect(painted((lenses, BLACK)), shadow=shadow, sunglasses=lenses)
     assert iou(found.shadow, shadow) > 0.8
+
+
+@pytest.mark.parametrize("colour", [(240, 240, 240), BLACK, BLUE])
+@pytest.mark.parametrize("side, out", [(0, -1), (16, 1)])
+def test_a_strap_that_the_network_misses_is_followed(detect, stroke, points, colour, side, out):
+    start = points[abs(side - 2)] - [15 * out, 0]
+    cloth = stroke(start - [25 * out, -25], points[62], 70)
+    strap = stroke(start - [10 * out, -10], points[side] + [20 * out, -20], 3) & ~cloth
+    found = detect(painted((cloth, BLUE), (strap, colour)), mask=cloth).kinds["mask"]
+    assert distance_transform_edt(~found)[strap].max() < 5  # within its rim
+    assert distance_transform_edt(~(cloth | strap))[found].max() < 5
+
+
+def test_neither_an_edge_nor_the_fold_of_an_ear_is_a_strap(detect, stroke, points):
+    cloth = stroke(points[3] + [40, 0], points[13] - [40, 0], 70)
+    hair = stroke(points[3] - [15, 0], points[0] - [30, 30], 60)
+    fold = stroke(points[13] - [20, 0], points[16] + [15, 0], 3)
+    picture = painted((hair, BLACK), (fold, (170, 115, 95)), (cloth, BLUE))
+    assert iou(detect(picture, mask=cloth).kinds["mask"], cloth) > 0.995
+
+
+def test_a_thin_arm_of_sunglasses_is_followed_to_the_ear(detect, stroke, points):
+    lenses = stroke(points[68], points[69], 44)
+    arm = stroke(points[68], points[0] - [22, 8], 2)
+    found = detect(painted((lenses | arm, BLACK)), sunglasses=lenses).kinds["sunglasses"]
+    assert distance_transform_edt(~found)[arm].max() < 5
+
+
+def test_a_hand_as_bright_as_the_face_ends_where_the_hue_changes(detect, stroke, points):
+    hand = stroke(points[48], points[54], 50)
+    guess = np.roll(hand, 3, 0)
+    picture = painted((np.s_[:], (197, 152, 123)), (hand, (204, 148, 117)), noise=0.5)
+    assert iou(guess, hand) < 0.91
+    assert iou(detect(picture, blur=3, hand=guess).kinds["hand"], hand) > 0.98

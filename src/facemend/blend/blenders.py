@@ -2,6 +2,7 @@
 
 from numpy.typing import NDArray
 
+from facemend.blend.edge import soften_edge
 from facemend.blend.grain import add_grain
 from facemend.blend.seam import close_seam
 from facemend.blend.shadow import lift_shadow
@@ -19,4 +20,5 @@ def seamless(face: HiddenFace, fill: Fill, *, grain: float) -> NDArray:
     if grain:
         add_grain(colours, face, fill, grain)
     lift_shadow(colours, face, fill)
+    soften_edge(colours, face, fill)
     return colours

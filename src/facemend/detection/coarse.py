@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.detection.head import cut, head_mask, past_the_head
 from facemend.detection.hole import Hole
 from facemend.detection.occlusion import Occlusion
 from facemend.geometry import affine, regions
 from facemend.locate.face import LocatedFace
+
+BAND = 3  # an arm is cut again in fine pixels, within so many squares of the coarse cut
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +49,30 @@ class Coarse:
         if not gone.any():
             return fine_gone, fine_hole
         going = [kind for kind, mask in self.occlusion.kinds.items() if (mask & gone).any()]
-        near = cv2.dilate(gone.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
-        near = near > (self.occlusion.under(going) > gone)  # an arm is cut where it was
+        left = self.occlusion.under(going) > gone
+        arm = past_the_head(self.occlusion, left | gone) if left.any() else left
+        near = _grown(gone, BAND if arm.any() else 1) > (left > arm)
 
         small = regions.box_of(hole.unknown | self.occlusion.hidden, 1)
         box = tuple(slice(self.step * span.start, self.step * span.stop) for span in small)
         hidden = fine.hidden[box]
-        near, wanted, unknown, shaded = (
-            regions.unpooled(mask[small], self.step)[: hidden.shape[0], : hidden.shape[1]]
-            for mask in (near, hole.wanted, hole.unknown, hole.shaded)
-        )
-        fine_gone[box] = near & (hidden if going == [*fine.kinds] else fine.under(going)[box])
+
+        def enlarged(mask: NDArray) -> NDArray:
+            return regions.unpooled(mask[small], self.step)[: hidden.shape[0], : hidden.shape[1]]
+
+        wanted, unknown, shaded = map(enlarged, (hole.wanted, hole.unknown, hole.shaded))
+        ours = hidden if going == [*fine.kinds] else fine.under(going)[box]
+        fine_gone[box] = enlarged(near) & ours
+        if arm.any():
+            goes, stays = (enlarged(a > _grown(b, BAND - 1)) for a, b in ((gone, arm), (arm, gone)))
+            points = fine.landmarks - self.step * regions.corner(small)
+            head = head_mask(points, fine.face.size, hidden.shape)
+            fine_gone[box] &= ~cut(fine_gone[box], head, head | goes, stays)
         fine_hole.wanted[box] = (wanted > hidden) | fine_gone[box]
         fine_hole.unknown[box] = unknown | hidden
         fine_hole.shaded[box] = shaded > hidden
         return fine_gone, fine_hole
+
+
+def _grown(mask: NDArray, squares: int) -> NDArray:
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * squares + 1,) * 2, np.uint8)).view(bool)

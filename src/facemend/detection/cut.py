@@ -21,7 +21,7 @@ SETTLED = 5.0  # log-odds that the picture never overrules, which spares the cut
 # In log-odds, chosen on held-out faces: the weights of a pixel's colour and of a cut through flat
 # colour. A squared colour difference under FLAT is noise and texture.
 COLOUR_WEIGHT, EDGE_WEIGHT, FLAT = 1.3, 30.0, 50.0
-MIN_EDGE = 1.0  # no cut is free, or noise would leave specks
+NOISE_SHARE = 0.25  # of the median difference: in a grainy picture FLAT rises to this
 # Brightness and two hues. Creases and shadows change the first, and a hand's edge the others too.
 _TO_CONTRAST = np.array([[1.7], [7], [7]]) * [
     [0.299, 0.587, 0.114],
@@ -56,7 +56,7 @@ class Scene:
     def hidden(self, odds: NDArray) -> NDArray:
         """The pixels of `rgb` that are hidden, given each one's log-odds of that."""
         evidence = odds + COLOUR_WEIGHT * _colour_odds(self._bins, odds > 0, odds <= 0)
-        evidence[abs(odds) > SETTLED] *= 1e3
+        evidence[odds > SETTLED], evidence[odds < -SETTLED] = np.inf, -np.inf
         return ising.cut(-evidence, *self._edges)
 
     def enlarged(self, odds: NDArray, close_ups: Sequence[CloseUp] = ()) -> NDArray:
@@ -96,7 +96,9 @@ class Scene:
         """The cost of a cut to the right of each pixel, and below it."""
         image = cv2.transform(self.rgb.astype(np.float32), _TO_CONTRAST)
         pairs = (image[:, 1:], image[:, :-1]), (image[1:], image[:-1])
-        return [MIN_EDGE + EDGE_WEIGHT * FLAT / (FLAT + _squared_distance(a, b)) for a, b in pairs]
+        distances = [_squared_distance(a, b) for a, b in pairs]
+        flat = max(FLAT, NOISE_SHARE * float(np.median(distances[0][::8, ::8])))
+        return [EDGE_WEIGHT * flat / (flat + distance) for distance in distances]
 
 
 def _squared_distance(first: NDArray, second: NDArray) -> NDArray:

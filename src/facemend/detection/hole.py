@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.detection.head import head_mask, past_the_head
 from facemend.detection.occlusion import Occlusion
 from facemend.geometry import regions
 
@@ -17,10 +18,7 @@ RIM, RIMS = (
 )
 MIN_RIM = 2  # pixels
 REACH = 0.16  # how far from an occluder the detector's doubts and shadows are heeded
-# What has this area, in face sizes squared, this far outside the head is an arm or a scarf.
-RUN_ON, MIN_RUN_ON_AREA = 0.28, 0.004
-HEAD_MARGIN = 0.025  # about the error of a hidden jaw's landmarks
-RUNNING_ON = "mask", "hand", "object"
+MAX_GAP = 0.002  # in face sizes squared: a smaller island in a hole would be left as a speck
 SPARED = "left_eye", "right_eye", "mouth"
 MAX_SPARED_HIDDEN = 0.25  # of one of those: more, and it is drawn anew
 
@@ -49,7 +47,7 @@ class Hole:
 def hole_of(occlusion: Occlusion, chosen: NDArray) -> Hole:
     """The `chosen` occluders with their rims and shadows. What is left is still unknown."""
     hole, size = Hole.empty(chosen.shape), occlusion.face.size
-    beyond = _past_the_head(occlusion, chosen)
+    beyond = past_the_head(occlusion, chosen)
     chosen = chosen & ~beyond
     if not chosen.any():
         return hole
@@ -61,11 +59,13 @@ def hole_of(occlusion: Occlusion, chosen: NDArray) -> Hole:
     if kept.any():
         from_kept = regions.distance_to(kept)
         if beyond.any():  # or rims and doubts would fray the cut
-            free &= _head(occlusion, HEAD_MARGIN * size)[box] | (from_kept[box] > REACH * size)
+            head = head_mask(occlusion.landmarks - regions.corner(box), size, free.shape)
+            free &= head | (from_kept[box] > REACH * size) | (distance < from_kept[box] / 3)
         ours = free & (distance < from_kept[box])
         hole.unknown[:] = (from_kept <= MIN_RIM) | chosen
     if occlusion.doubted is not None:
         wanted |= occlusion.doubted[box] & ours & (distance <= REACH * size)
+    _fill_gaps(wanted, MAX_GAP * size**2)
     wanted &= free
     if occlusion.shadow is not None:
         hole.shaded[box] = occlusion.shadow[box] & ours & ~wanted & (distance <= REACH * size)
@@ -86,6 +86,13 @@ def _rim(occlusion: Occlusion, chosen: NDArray, box: regions.Box, distance: NDAr
     return grown
 
 
+def _fill_gaps(mask: NDArray, max_area: float) -> None:
+    edges, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    for edge in edges:
+        if cv2.contourArea(edge) < max_area:
+            cv2.fillPoly(mask.view(np.uint8), [edge], 1)
+
+
 def _in_view(occlusion: Occlusion, chosen: NDArray) -> NDArray:
     """The eyes and lips that are not being replaced. No rim or shadow may cover them."""
     spared = np.zeros(chosen.shape, bool)
@@ -93,22 +100,3 @@ def _in_view(occlusion: Occlusion, chosen: NDArray) -> NDArray:
         if name in SPARED and (chosen[box] & feature).sum() <= MAX_SPARED_HIDDEN * feature.sum():
             spared[box] |= feature
     return spared
-
-
-def _past_the_head(occlusion: Occlusion, chosen: NDArray) -> NDArray:
-    """The parts of an arm or scarf outside the head's outline. A fill could only smear them."""
-    outside, size = occlusion.under(RUNNING_ON) & chosen, occlusion.face.size
-    if not (outside.any() and len(occlusion.landmarks)):
-        return np.zeros_like(outside)
-    head, near = (_head(occlusion, margin * size) for margin in (HEAD_MARGIN, RUN_ON))
-    outside &= ~head
-    if np.count_nonzero(far := outside & ~near) < MIN_RUN_ON_AREA * size**2:
-        return np.zeros_like(outside)
-    count, parts = cv2.connectedComponents(outside.view(np.uint8))
-    return (np.bincount(parts[far], minlength=count) >= MIN_RUN_ON_AREA * size**2)[parts]
-
-
-def _head(occlusion: Occlusion, margin: float) -> NDArray:
-    """The landmarks' hull, grown by `margin` pixels."""
-    around = margin * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 1, 2)
-    return regions.hull_mask((occlusion.landmarks + around).reshape(-1, 2), occlusion.hidden.shape)

@@ -10,6 +10,7 @@ from facemend.detection import belief
 from facemend.detection.cut import ODDS_LIMIT, CloseUp, Scene
 from facemend.detection.kinds import WORN
 from facemend.detection.occlusion import Occlusion, surround
+from facemend.detection.straps import add_straps
 from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
 from facemend.locate.face import LocatedFace
@@ -17,7 +18,9 @@ from facemend.locate.landmarker import FRAMES, SHADOW, Reading, read_crop
 from facemend.locate.pose import CROP_FACE, CROP_SIDE
 
 FAINT_ODDS = -3.2  # below it, doubt costs more good pixels than it catches bad ones
-EAR_ODDS, EAR_WIDTH = 1.5, 0.36  # the width is in face sizes
+# The doubt that is added at the ears, and over what width in face sizes. Straps are easier to
+# follow than arms, which pass through hair.
+EAR_ODDS, EAR_WIDTH, EAR_WIDTH_FOR_MASK = 1.5, 0.36, 0.2
 SLACK, HAND_SLACK = 3, 9  # pixels of the crop: how far the cut may go beyond what is believed
 # Across and down, the first mirrored. Any closer, and the network no longer knows a face.
 CLOSE_UP_ZOOMS = np.array([[-1.6, 1.6], [1.9, 1.9]])
@@ -37,6 +40,10 @@ def detect(rgb: NDArray, face: LocatedFace) -> Occlusion:
         kinds["spectacles"] = frames & ~Occlusion(face, box, kinds).hidden
     if not kinds:
         return Occlusion(face, box)
+    for kind, mask in kinds.items():
+        add_straps(rgb, reading, kind, mask, box)
+        for other in kinds.keys() - {kind}:
+            mask &= ~kinds[other]
     doubted = _above_zero(_doubt(reading, kinds.keys()), reading, box)
     shadow = _above_zero(reading.maps[SHADOW] - SHADOW_ODDS, reading, box)
     return Occlusion(face, box, kinds, doubted=doubted, shadow=shadow)
@@ -46,7 +53,9 @@ def _doubt(reading: Reading, kinds: Set[str]) -> NDArray:
     """Log-odds that are positive where a part of an occluder cannot be ruled out."""
     doubt = reading.hidden_odds - FAINT_ODDS
     if kinds & WORN:
-        doubt += _at_the_ears(reading)
+        doubt += _at_the_ears(
+            reading, EAR_WIDTH_FOR_MASK if kinds & WORN == {"mask"} else EAR_WIDTH
+        )
     if "spectacles" in kinds:
         return np.maximum(doubt, reading.maps[FRAMES] - FAINT_FRAME_ODDS)
     if "sunglasses" in kinds:  # whose wires the network can take for spectacles
@@ -54,12 +63,12 @@ def _doubt(reading: Reading, kinds: Set[str]) -> NDArray:
     return doubt
 
 
-def _at_the_ears(reading: Reading) -> NDArray:
+def _at_the_ears(reading: Reading, width: float) -> NDArray:
     """The log-odds to add where straps and arms end, among hair and with little to show for it."""
     odds = np.zeros_like(reading.hidden_odds)
     for ear in affine.apply(reading.to_crop, reading.landmarks[[[0, 3], [16, 13]]]):
         top, lobe = ear.round().astype(int).tolist()
-        cv2.line(odds, top, lobe, EAR_ODDS, round(EAR_WIDTH * CROP_FACE))
+        cv2.line(odds, top, lobe, EAR_ODDS, round(width * CROP_FACE))
     return odds
 
 

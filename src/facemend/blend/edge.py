@@ -1,0 +1,28 @@
+"""Smoothing the edge at which a fill meets an occluder that stays."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facemend.fill.filler import Fill, HiddenFace
+from facemend.geometry import regions
+
+BLUR = 0.004  # in face widths: about as soft as a jaw's edge in a sharp photo
+MIN_BLUR = 1.2  # pixels, which hides the staircase
+
+
+def soften_edge(colours: NDArray, face: HiddenFace, fill: Fill) -> None:
+    """Fade `colours` into those of the occluder there, in place."""
+    wanted = face.hole.wanted[fill.box]
+    kept = face.hole.unknown[fill.box] > wanted
+    if not kept.any():
+        return
+    blur = max(BLUR * np.ptp(face.shape.landmarks[:, 0]), MIN_BLUR)
+    reach = np.ones((2 * round(2 * blur) + 1,) * 2, np.uint8)
+    edge = wanted & cv2.dilate(kept.view(np.uint8), reach).view(bool)
+    if edge.any():
+        box = regions.box_of(edge, len(reach))
+        layer = np.dstack([face.rgb[fill.box][box], kept[box]]) * np.float32(kept[box][..., None])
+        near = cv2.GaussianBlur(layer, reach.shape, blur)[edge[box]]
+        theirs, share = near[:, :3] / near[:, 3:], np.minimum(2 * near[:, 3:], 1)
+        colours[box][edge[box]] += share * (theirs - colours[box][edge[box]])
