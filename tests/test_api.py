@@ -129,6 +129,13 @@ def test_a_reference_brings_the_fill_closer(portrait, censored, over_eyes):
     assert error(steered.image, portrait, over_eyes) < 0.9 * error(alone.image, portrait, over_eyes)
 
 
+def test_a_reference_with_landmarks_is_not_searched_for_a_face(portrait, censored):
+    blank, points = np.full_like(portrait, 128), facemend.detect(portrait).faces[0].landmarks
+    assert facemend.restore(censored, references=[(blank, points)]).changed.any()
+    with pytest.raises(NoFaceError):
+        facemend.restore(censored, references=[blank])
+
+
 def test_each_seed_has_its_own_plausible_fill(portrait, censored, over_eyes):
     one, again, two = (facemend.restore(censored, seed=seed).image for seed in (1, 1, 2))
     np.testing.assert_array_equal(one, again)

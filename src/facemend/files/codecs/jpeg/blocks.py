@@ -24,6 +24,7 @@ _TO_YCBCR = np.array(
 )
 _CODING = (markers.HUFFMAN_TABLES, markers.RESTART_INTERVAL, markers.SCAN, markers.END)
 _END = bytes([0xFF, markers.END])
+_LARGEST_STEP = 2**11 - 1  # between two DC coefficients of 8-bit samples
 _MCUS_AT_ONCE = 256  # their floats stay in the cache
 
 
@@ -144,7 +145,8 @@ def _splice(data: bytes, frame: Frame, numbers: NDArray, new: NDArray) -> bytes 
             stretches[index], blocks, order, channels, decoding, scan.band
         )
         blocks[order[places]] = new[inside]
-        _set_levels(differences[: recoded[-1] + 1], channels, places, new[inside, 0])
+        if not _set_levels(differences[: recoded[-1] + 1], channels, places, new[inside, 0].copy()):
+            raise huffman.UnreadableError
         stretches[index], frequencies = huffman.encode(
             blocks, order, channels, differences, encoding, scan.band, old
         )
@@ -197,13 +199,19 @@ def _write_all(blocks: NDArray, frame: Frame) -> Iterator[bytes]:
         yield huffman.encode(*coding, huffman.encoding_tables(tables), band)[0]
 
 
-def _set_levels(differences: NDArray, channels: NDArray, places: NDArray, new: NDArray) -> None:
-    """Change `differences` so that the DC at `places` is `new`, and no other moves."""
-    first, end = places[0], len(differences)
-    earlier = np.bincount(channels[:first], differences[:first], minlength=4).astype(int)
-    levels = _levels(differences[first:], channels[first:end])
-    levels[places - first] = new - earlier[channels[places]]
-    differences[first:] = _differences(levels, channels[first:end])
+@kernel
+def _set_levels(differences: NDArray, channels: NDArray, places: NDArray, new: NDArray) -> bool:
+    """Change `differences` so that the DC at `places` is `new`, and no other moves, if they can."""
+    old_levels, levels, n_set = np.zeros(4, np.int64), np.zeros(4, np.int64), 0
+    for index in range(len(differences)):
+        channel = channels[index]
+        level = old_levels[channel] = old_levels[channel] + differences[index]
+        if n_set < len(places) and places[n_set] == index:
+            level, n_set = new[n_set], n_set + 1
+        differences[index], levels[channel] = level - levels[channel], level
+        if abs(differences[index]) > _LARGEST_STEP:
+            return False
+    return True
 
 
 def _levels(differences: NDArray, channels: NDArray) -> NDArray:
@@ -220,6 +228,6 @@ def _differences(levels: NDArray, channels: NDArray) -> NDArray:
     for channel in range(channels.max() + 1):
         own = channels == channel
         differences[own] = np.diff(levels[own], prepend=0)
-    if np.abs(differences).max() >= 1 << 11:  # beyond 8-bit samples
+    if np.abs(differences).max() > _LARGEST_STEP:
         raise huffman.UnreadableError
     return differences

@@ -119,16 +119,12 @@ def decode(
     Blocks whose row is -1 are not wanted, and that row is spoiled.
     """
     stuffed = np.frombuffer(data.rstrip(b"\xff"), np.uint8)
-    after = np.flatnonzero(stuffed == 0xFF) + 1
-    plain = np.delete(stuffed, after[stuffed[after] == 0])
     # The kernel looks for the end once a block, so it may read a block too far.
-    words = np.zeros(len(plain) // 4 + 1 + _BLOCK_WORDS, ">u4")
-    words.view(np.uint8)[: len(plain)] = plain
+    words = np.zeros(len(stuffed) // 4 + 1 + _BLOCK_WORDS, ">u4")
+    n_bits = 8 * _unstuff(stuffed, words.view(np.uint8))
     words = words.astype(np.uint32)
     differences, starts = np.zeros(len(order), np.int64), np.zeros(len(order) + 1, np.int64)
-    if not _decode(
-        words, 8 * len(plain), blocks, order, channels, tables, *band, differences, starts
-    ):
+    if not _decode(words, n_bits, blocks, order, channels, tables, *band, differences, starts):
         raise UnreadableError
     return differences, Coded(words, starts)
 
@@ -160,6 +156,17 @@ def encode(
     )
     plain = words[: n_bits // 32 + 1].astype(">u4").tobytes()[: n_bits // 8]
     return plain.replace(b"\xff", b"\xff\0"), frequencies
+
+
+@kernel
+def _unstuff(stuffed: NDArray, plain: NDArray) -> int:
+    """Copy all but the 0 that follows each 0xFF, and return how many bytes that leaves."""
+    n_bytes, previous = np.uint64(0), np.uint8(0)
+    for index in range(len(stuffed)):
+        plain[n_bytes] = byte = stuffed[index]
+        n_bytes += np.uint64((previous != 0xFF) | (byte != 0))
+        previous = byte
+    return int(n_bytes)
 
 
 @kernel
@@ -342,10 +349,14 @@ def _put_symbol(
 
 @kernel
 def _copy(words: NDArray, position: int, old: NDArray, start: int, end: int) -> int:
-    for at in range(start, end, 32):
-        length = min(32, end - at)
-        position = _put(words, position, _peek(old, at) >> (32 - length), length)
-    return position
+    length = min(-position & 31, end - start)  # up to a whole word
+    position = _put(words, position, _peek(old, start) >> (32 - length), length)
+    start += length
+    whole = words[position >> 5 :][: (end - start) >> 5]
+    for index in range(len(whole)):
+        whole[index] = _peek(old, start + 32 * index)
+    position, start = position + 32 * len(whole), start + 32 * len(whole)
+    return _put(words, position, _peek(old, start) >> (32 - (end - start)), end - start)
 
 
 @kernel
