@@ -4,7 +4,6 @@ from base64 import b64encode
 from typing import Any
 
 import cv2
-import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -52,9 +51,10 @@ def _heat(errors: NDArray, patch: Patch) -> Image.Image:
 
 
 def _cut_out(picture: Image.Image, mask: NDArray) -> Image.Image:
-    alpha = regions.resize_mask(mask, picture.size[::-1])
-    picture.putalpha(Image.fromarray(alpha * np.uint8(255)))
-    return picture
+    """Blank outside `mask` as well as transparent, so that the PNG is smaller and quicker."""
+    cut = Image.new("RGBA", picture.size)
+    cut.paste(picture, mask=Image.fromarray(regions.resize_mask(mask, picture.size[::-1])))
+    return cut
 
 
 def _fitted(pixels: NDArray, side: int) -> tuple[int, int]:
