@@ -28,6 +28,8 @@ def describe(plan: Plan, filled: Status) -> Face:
 
     features = scheme.REGIONS if len(points) in (68, scheme.N_POINTS) else {}
     kinds = {kind: share(mask, points) for kind, mask in plan.occlusion.kinds.items()}
+    part = regions.box_of(plan.removed)
+    gone = plan.removed[part]
     return Face(
         box=face.box,
         score=face.score,
@@ -38,7 +40,7 @@ def describe(plan: Plan, filled: Status) -> Face:
         occluded_fraction=share(plan.hidden, points),
         regions={name: share(plan.hidden, points[part]) for name, part in features.items()},
         occluders={kind: hidden for kind, hidden in kinds.items() if hidden},
-        removed=tuple(k for k, mask in plan.occlusion.kinds.items() if (mask & plan.removed).any()),
+        removed=tuple(k for k, mask in plan.occlusion.kinds.items() if (mask[part] & gone).any()),
         yaw=face.yaw,
         roll=face.roll,
     )

@@ -22,7 +22,9 @@ def soften_edge(colours: NDArray, face: HiddenFace, fill: Fill) -> None:
     edge = wanted & cv2.dilate(kept.view(np.uint8), reach).view(bool)
     if edge.any():
         box = regions.box_of(edge, len(reach))
-        layer = np.dstack([face.rgb[fill.box][box], kept[box]]) * np.float32(kept[box][..., None])
-        near = cv2.GaussianBlur(layer, reach.shape, blur)[edge[box]]
-        theirs, share = near[:, :3] / near[:, 3:], np.minimum(2 * near[:, 3:], 1)
-        colours[box][edge[box]] += share * (theirs - colours[box][edge[box]])
+        layer = cv2.cvtColor(face.rgb[fill.box][box], cv2.COLOR_RGB2RGBA)
+        layer = cv2.GaussianBlur(cv2.copyTo(layer, kept[box].view(np.uint8)), reach.shape, blur)
+        at = np.nonzero(edge[box])
+        near, ours = layer[at].astype(np.float32), colours[box]
+        theirs, cover = near[:, :3], near[:, 3:] / 255  # their colours come multiplied by it
+        ours[at] += (theirs - cover * ours[at]) / np.maximum(cover, 0.5)

@@ -1,13 +1,12 @@
 """The bundled donors: sharp generated faces that lend their detail to large ones."""
 
-import io
 from dataclasses import dataclass
 from functools import cache
 
 import cv2
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from facemend import networks
 from facemend.fill.filler import Reference
@@ -44,6 +43,6 @@ class Donors:
         return Donors(files, points, small / np.float32(THUMBNAIL_UNIT), finishes, *traits)
 
     def source(self, label: int) -> Source:
-        rgb = np.asarray(Image.open(io.BytesIO(self.files[label // 2].tobytes())))
+        rgb = imagecodecs.jpeg8_decode(self.files[label // 2].tobytes())
         picture = Reference(cv2.flip(rgb, 1) if label % 2 else rgb, self.landmarks[label])
         return Source(picture, Finish(*(values[label] for values in self.finishes)), DONOR)

@@ -19,7 +19,7 @@ def _span(first: float, last: float, margin: float, length: int) -> slice:
 
 
 def box_of(mask: NDArray, margin: float = 0) -> Box:
-    """The box around the True pixels of `mask`, which has some."""
+    """The box around the True pixels of `mask`, or its first pixel if it has none."""
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     return grown((slice(top, top + height), slice(left, left + width)), margin, mask.shape)
 
