@@ -105,7 +105,10 @@ def _following(
         if hole.wanted.any() or (added & outline(face, plan.box, TOUCH_SCALE)).any():
             reach = frame.reach(plan.occlusion.landmarks, mask.shape)
             unknown = hole.unknown | added | hidden
-            hole, hidden = Hole(hole.wanted | (added & reach), unknown, hole.shaded), hidden | added
+            hole = replace(hole, wanted=hole.wanted | (added & reach), unknown=unknown)
+            hidden = hidden | added
+        if hole.staying is not None:
+            hole = replace(hole, staying=hole.staying > unclaimed)
     return replace(plan, hidden=hidden, removed=hole.wanted, hole=hole)
 
 

@@ -81,6 +81,7 @@ def test_an_arm_is_cut_along_the_outline_of_the_head(found, stroke, points, kind
     assert hole.wanted[arm & (distance_transform_edt(head) > 1)].all()
     assert distance_transform_edt(~head)[hole.wanted].max() < 3
     assert hole.unknown[arm].all()
+    np.testing.assert_array_equal(hole.staying, arm > hole.wanted)
 
 
 def test_fingertips_and_straps_just_past_the_head_go_whole(found, stroke, points):
@@ -114,6 +115,7 @@ def test_an_arm_on_a_large_face_is_cut_to_the_pixel(points):
     gone, hole = hole_for(facemend.Model.bundled().frame, found, "all")
     np.testing.assert_array_equal(gone, arm & head_mask(points, found.face.size, size))
     np.testing.assert_array_equal(hole.wanted & arm, gone)
+    np.testing.assert_array_equal(hole.staying, arm > gone)
 
 
 def test_no_speck_is_left_inside_a_hole(found, stroke, points, lenses):

@@ -13,10 +13,9 @@ MIN_BLUR = 1.2  # pixels, which hides the staircase
 
 def soften_edge(colours: NDArray, face: HiddenFace, fill: Fill) -> None:
     """Fade `colours` into those of the occluder there, in place."""
-    wanted = face.hole.wanted[fill.box]
-    kept = face.hole.unknown[fill.box] > wanted
-    if not kept.any():
+    if face.hole.staying is None:
         return
+    wanted, kept = face.hole.wanted[fill.box], face.hole.staying[fill.box]
     blur = max(BLUR * np.ptp(face.shape.landmarks[:, 0]), MIN_BLUR)
     reach = np.ones((2 * round(2 * blur) + 1,) * 2, np.uint8)
     edge = wanted & cv2.dilate(kept.view(np.uint8), reach).view(bool)

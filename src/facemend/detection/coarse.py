@@ -71,7 +71,8 @@ class Coarse:
         fine_hole.wanted[box] = (wanted > hidden) | fine_gone[box]
         fine_hole.unknown[box] = unknown | hidden
         fine_hole.shaded[box] = shaded > hidden
-        return fine_gone, fine_hole
+        staying = None if hole.staying is None else fine.hidden > fine_gone
+        return fine_gone, replace(fine_hole, staying=staying)
 
 
 def _grown(mask: NDArray, squares: int) -> NDArray:

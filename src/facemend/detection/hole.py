@@ -1,6 +1,6 @@
 """From the occluders that are removed to what is filled: their rims and shadows, up to the head."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -25,15 +25,17 @@ MAX_SPARED_HIDDEN = 0.25  # of one of those: more, and it is drawn anew
 
 @dataclass(frozen=True, eq=False)
 class Hole:
-    """Three masks of an occlusion's box.
+    """Masks of an occlusion's box.
 
     `wanted` is exactly what will change. `unknown` holds it, and is all that the fill must not
-    see. `shaded` is the part of `wanted` that is only in an occluder's shadow.
+    see. `shaded` is the part of `wanted` that is only in an occluder's shadow. `staying` is the
+    occluders that will still be seen, if there are any.
     """
 
     wanted: NDArray
     unknown: NDArray
     shaded: NDArray
+    staying: NDArray | None = None
 
     @classmethod
     def empty(cls, shape: tuple) -> "Hole":
@@ -41,7 +43,7 @@ class Hole:
 
     def within(self, region: NDArray) -> "Hole":
         """This hole, changing nothing outside `region`."""
-        return Hole(self.wanted & region, self.unknown, self.shaded & region)
+        return Hole(self.wanted & region, self.unknown, self.shaded & region, self.staying)
 
 
 def hole_of(occlusion: Occlusion, chosen: NDArray) -> Hole:
@@ -62,7 +64,7 @@ def hole_of(occlusion: Occlusion, chosen: NDArray) -> Hole:
             head = head_mask(occlusion.landmarks - regions.corner(box), size, free.shape)
             free &= head | (from_kept[box] > REACH * size) | (distance < from_kept[box] / 3)
         ours = free & (distance < from_kept[box])
-        hole.unknown[:] = (from_kept <= MIN_RIM) | chosen
+        hole = replace(hole, unknown=(from_kept <= MIN_RIM) | chosen, staying=kept)
     if occlusion.doubted is not None:
         wanted |= occlusion.doubted[box] & ours & (distance <= REACH * size)
     _fill_gaps(wanted, MAX_GAP * size**2)

@@ -51,7 +51,9 @@ def guessed(view: View, plan: Plan, box: Box, known: NDArray, gap: NDArray, mend
     hole = plan.hole
     remembered = hole.wanted.copy()
     remembered[box] &= ~gap
-    rest = Hole(*(mask & ~remembered for mask in (hole.wanted, hole.unknown, hole.shaded)))
+    rest = Hole(
+        hole.wanted > remembered, hole.unknown > remembered, hole.shaded > remembered, hole.staying
+    )
     patch = mend(replace(plan, hole=rest), view.showing(box, known).rgb)
     colours = known.copy()
     colours[gap] = patch.rgb[patch.changed]
