@@ -49,7 +49,8 @@ def fit_similarity(source: NDArray, target: NDArray, weights: NDArray | None = N
 
 def fit_affine(source: NDArray, target: NDArray) -> NDArray:
     """The affine map that takes `source` nearest to `target` (N x 2 each)."""
-    return np.linalg.lstsq(np.c_[source, np.ones(len(source))], target, rcond=None)[0].T
+    points = np.column_stack([source, np.ones(len(source))])
+    return cv2.solve(points, np.asarray(target, float), flags=cv2.DECOMP_SVD)[1].T
 
 
 def shrink(image: NDArray, scale: float) -> tuple[NDArray, NDArray]:
