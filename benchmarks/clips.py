@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -75,21 +76,26 @@ def acted(pair: tuple[Portrait, Portrait], n_frames: int, seed: int) -> Iterator
         yield Shot(picture, affine.apply(sway, points))
 
 
-def filmed(path: Path, start: int, n_frames: int) -> Iterator[Shot]:
-    """Frames of a real clip of one clear face, at twice their size if they are small."""
+def filmed(path: Path, first: int, stop: int) -> list[Shot]:
+    """Frames of a real clip of one clear face, cut to where it moves and doubled if it is small."""
     with av.open(path) as reader:
-        for number, frame in enumerate(reader.decode(video=0)):
-            if start <= number < start + n_frames:
-                zoom = 2 if frame.height < SIDE else 1
-                rgb = frame.to_ndarray(format="rgb24")
-                rgb = cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-                yield Shot(rgb.astype(np.float32), facemend.detect(rgb).faces[0].landmarks)
+        frames = [f.to_ndarray(format="rgb24") for f in islice(reader.decode(video=0), first, stop)]
+    points = np.array([facemend.detect(frame).faces[0].landmarks for frame in frames])
+    size = Pose.of(points[0]).size
+    box = regions.box_around(points.reshape(-1, 2), 0.6 * size, frames[0].shape)
+    zoom = 2 if size < FACE / 2 else 1
+    matrix = affine.resizing(zoom, zoom, *regions.corner(box))
+    cut = (cv2.resize(f[box], None, None, zoom, zoom, cv2.INTER_CUBIC) for f in frames)
+    return [Shot(rgb.astype(np.float32), affine.apply(matrix, p)) for rgb, p in zip(cut, points)]
 
 
-def covered(shots: list[Shot], cut_out: Path, part: NDArray, span: tuple[float, float]) -> Clip:
+def covered(
+    shots: list[Shot], cut_out: Path, part: NDArray, span: tuple[float, float], heading: float = 0
+) -> Clip:
     """`cut_out` sweeps onto the landmarks `part`, wavers there and leaves, all within `span`.
 
     `span` is in shares of the clip. It may start before the clip, or end after it.
+    `heading` turns the whole path, and the cut-out with it, by so many degrees.
     """
     layer = np.asarray(Image.open(cut_out).convert("RGBA"), np.float32) / np.float32(255)
     layer[..., :3] *= 255 * layer[..., 3:]
@@ -99,7 +105,7 @@ def covered(shots: list[Shot], cut_out: Path, part: NDArray, span: tuple[float, 
         # The shutter is open for a third of each frame, which blurs what moves.
         moments = (number + np.array([-1, 0, 1]) / 6) / len(shots)
         progress = (moments - span[0]) / (span[1] - span[0])
-        placed = sum(_placed(layer, shot, part, each) for each in progress) / np.float32(3)
+        placed = sum(_placed(layer, shot, part, each, heading) for each in progress) / np.float32(3)
         alpha = placed[..., 3:]
         size = Pose.of(shot.landmarks).size
         shade = cv2.GaussianBlur(np.roll(alpha, round(0.03 * size), 0), (0, 0), 0.025 * size)
@@ -128,12 +134,14 @@ def _depth(points: NDArray) -> NDArray:
     return FACE * (0.3 * np.sqrt(np.maximum(1 - x**2 - (y / 1.6) ** 2, 0)) + 0.1 * nose)
 
 
-def _placed(layer: NDArray, shot: Shot, part: NDArray, progress: float) -> NDArray:
+def _placed(layer: NDArray, shot: Shot, part: NDArray, progress: float, heading: float) -> NDArray:
     size = Pose.of(shot.landmarks).size
     away = 2 * progress - 1
     offset = np.array([1.8 * away**3, 1.2 * away**4]) + 0.05 * np.sin(np.array([14, 19]) * progress)
+    offset = affine.apply(cv2.getRotationMatrix2D((0, 0), heading, 1), offset)
     centre = shot.landmarks[part].mean(0) + size * offset
     middle = np.array(layer.shape[1::-1]) / 2
-    matrix = cv2.getRotationMatrix2D(middle, 60 + 30 * away, 0.95 * size / max(layer.shape))
+    angle = heading + 60 + 30 * away
+    matrix = cv2.getRotationMatrix2D(middle, angle, 0.95 * size / max(layer.shape))
     matrix[:, 2] += centre - middle
     return cv2.warpAffine(layer, matrix, shot.rgb.shape[1::-1])

@@ -1,4 +1,4 @@
-"""Video against frame-by-frame restoring: `python -m benchmarks.video DATA [--real CLIP]`.
+"""Video against frame-by-frame restoring: `python -m benchmarks.video DATA [--real CLIP...]`.
 
 It measures a hand that passes over a face, an occluder that is worn throughout, how far apart
 two people's faces are judged to be, and the time for a 720p frame.
@@ -23,10 +23,10 @@ from facemend.api import pipeline_of
 from facemend.files.landmarks import read_landmarks
 from facemend.geometry import affine, regions
 from facemend.locate import scheme
+from facemend.registration.alignment import ROUGH, align
 from facemend.video import restore_video
-from facemend.video.alignment import align
 from facemend.video.restorer import Restorer
-from facemend.video.tracking import SAME_PERSON, Tracker
+from facemend.video.tracking import A_WHILE, SAME_PERSON, Tracker
 
 N_CLIPS, N_FRAMES = 9, 60
 FACE_WIDTH = 200
@@ -34,16 +34,31 @@ SMALL, HD = (400, 400), (1280, 720)
 PARTS = scheme.MOUTH, np.r_[scheme.LEFT_EYE, scheme.RIGHT_EYE], scheme.NOSE
 # When the hand is about, in shares of a clip: the face is clear on both sides, before, or after.
 SPANS = (0.05, 0.95), (0.05, 1.4), (-0.4, 0.95)
+TURN = 137.5  # degrees between the paths of two clips: the golden angle, so that none repeats
 
 
-def passing_clips(data: Path, n_clips: int, real: Path | None = None) -> Iterator[Clip]:
-    """Each part of the face under each span, on held-out people or on stretches of `real`."""
-    hands, people = sorted((data / "hands").glob("*.webp"))[50::97], held_out_pairs(data)[::-1]
+def passing_clips(
+    data: Path, n_clips: int, real: list[Shot] | None = None, *, tuning: bool = False
+) -> Iterator[Clip]:
+    """Each part of the face under each span, on held-out people or on stretches of `real`.
+
+    Clips for `tuning` have other people, hands and paths than those that are reported.
+    """
+    hands, people = sorted((data / "hands").glob("*.webp")), held_out_pairs(data)
+    hands, people = (hands[50::97], people[::-1]) if tuning else (hands[7::113], people)
     for n in range(n_clips):
-        shots = (
-            filmed(real, n % 4 * N_FRAMES // 3, N_FRAMES) if real else acted(people[n], N_FRAMES, n)
-        )
-        yield covered(list(shots), hands[n], PARTS[n % 3], SPANS[(n + n // 3) % 3])
+        if real:
+            shots = real[(len(real) - N_FRAMES) * (n % 4) // 3 :][:N_FRAMES]
+        else:
+            shots = list(acted(people[n], N_FRAMES, n if tuning else N_CLIPS + n))
+        heading = 0 if tuning else TURN * (n + 1)
+        yield covered(shots, hands[n], PARTS[n % 3], SPANS[(n + n // 3) % 3], heading)
+
+
+def real_shots(name: str) -> list[Shot]:
+    """Of `FILE`, or of the frames `FILE@FIRST` on."""
+    path, _, first = name.partition("@")
+    return filmed(Path(path), int(first or 0), int(first or 0) + 2 * N_FRAMES)
 
 
 def worn_clips(data: Path, n_clips: int) -> Iterator[Clip]:
@@ -100,7 +115,7 @@ def strangers(data: Path) -> str:
         frames = [covered(shots, hand, scheme.MOUTH, span).frames[0] for span in ((3, 4), (-1, 1))]
         views.append([Tracker(pipeline, "auto")(frame)[0].view for frame in frames])
     found = [
-        align(after, first[0]).likeness
+        align(after, first[0], ROUGH, freedom=A_WHILE).likeness
         for first, second in combinations(views, 2)
         for after in second
     ]
@@ -163,7 +178,10 @@ def _shot(still: NDArray, motion: NDArray, noise: NDArray) -> NDArray:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds train, hands and eval")
-    parser.add_argument("--real", type=Path, help="a clip of one clear face, of 120 frames or more")
+    parser.add_argument(
+        "--real", nargs="+", default=[], help="clips of one clear face: FILE[@FIRST]"
+    )
+    parser.add_argument("--tuning", action="store_true", help="the clips to tune constants on")
     parser.add_argument("--clips", type=int, default=N_CLIPS, help=f"of each kind, up to {N_CLIPS}")
     arguments = parser.parse_args()
     data, n_clips = arguments.data, arguments.clips
@@ -171,10 +189,10 @@ if __name__ == "__main__":
         "| Clips | dB, frame by frame | dB, as a video | Gain | Flicker, frame by frame | Flicker |"
     )
     print("|---|--:|--:|--:|--:|--:|")
-    print(compare("A hand passes", passing_clips(data, n_clips)), flush=True)
-    if arguments.real:
-        print(compare("Real motion", passing_clips(data, n_clips, arguments.real)), flush=True)
+    for name in None, *arguments.real:
+        clips = passing_clips(data, n_clips, name and real_shots(name), tuning=arguments.tuning)
+        print(compare(Path(name).name if name else "Moving stills", clips), flush=True)
     print(compare("Worn throughout", worn_clips(data, n_clips)), flush=True)
     print(strangers(data))
-    print(speed("a hand passes", next(passing_clips(data, 1))))
+    print(speed("a hand passes", next(passing_clips(data, 1, tuning=True))))
     print(speed("worn throughout", next(worn_clips(data, 1))))

@@ -146,20 +146,50 @@ def test_nobody_gets_anothers_features_after_a_cut(bearded, stranger):
     assert images[4:, *GOATEE].mean(axis=(1, 2, 3)).min() > 120
 
 
-def test_heads_that_cross_keep_their_own_features(bearded, stranger):
-    def scene(left, right, shift):
-        picture = np.full((200, 360, 3), 200, np.uint8)
-        for photo, x in ((right, 235 - shift), (left, 15 + shift)):
-            picture[:, x : x + 110] = photo[:200, 73:183]
-        return picture
+def heads(*placed):
+    """A frame of oval heads, each a photo and its shift to the right. The last is in front."""
+    frame = np.full((200, 400, 3), 200, np.uint8)
+    oval = cv2.ellipse(np.zeros((200, 256), np.uint8), (128, 112), (54, 72), 0, 0, 360, 1, -1) > 0
+    for photo, x in placed:
+        rows, columns = np.nonzero(oval)
+        frame[rows, columns + x] = photo[rows, columns]
+    return frame
 
-    shifts = [0, 0, *range(0, 221, 20), 220, 220]
-    pairs = [(bearded, stranger)] * 2 + [(covered(bearded, MOUTH), covered(stranger, MOUTH))] * 14
-    frames = [scene(*pair, shift) for pair, shift in zip(pairs, shifts, strict=True)]
-    for (image, _), shift in zip(Restorer(method=SeesBlue())(frames), shifts):
-        assert image[153:158, 56 + shift : 82 + shift].mean() < 70
-        if abs(220 - 2 * shift) > 100:
-            assert image[153:158, 276 - shift : 302 - shift].mean() > 110
+
+def greenness(image):
+    return (image[..., 1] - image[..., 0].astype(int)).max()
+
+
+@pytest.mark.parametrize(("front", "step"), [("bearded", 12), ("shaven", 12), ("shaven", 120)])
+def test_heads_that_cross_keep_their_own_features(bearded, stranger, front, step):
+    """The bearded mouth shows at first, and the shaven one never. They change places."""
+    places = [(x, 120 - x) for x in (0, 0, *range(0, 120, step), *[120] * SEARCH_EVERY)]
+    frames = []
+    for number, (ours, theirs) in enumerate(places):
+        both = (
+            (bearded if number < 2 else covered(bearded, MOUTH), ours),
+            (covered(stranger, MOUTH), theirs),
+        )
+        frames.append(heads(*(both if front == "shaven" else both[::-1])))
+    for (image, _), (ours, theirs) in zip(Restorer(method=SeesBlue())(frames), places):
+        apart = abs(ours - theirs) > 100
+        if front == "shaven" or apart:
+            assert image[:, theirs:][GOATEE].mean() > 85  # skin, or blue until it is noticed again
+        if front == "bearded" or (apart and ours < theirs):
+            assert image[:, ours:][GOATEE].mean() < 70
+    assert image[GOATEE].mean() > 110
+
+
+@pytest.mark.parametrize("n_alone", [0, 2], ids=["known", "not yet noticed"])
+def test_a_head_in_front_is_not_remembered_as_the_face_behind_it(portrait, stranger, n_alone):
+    """The cheek behind shows in no frame. All that was seen there is the other's green mark."""
+    cheek = np.s_[112:140, 150:180]
+    marked = covered(stranger, np.s_[120:132, 80:92], colour=(30, 200, 30))
+    alone, both = heads((covered(portrait, cheek), 0)), heads((portrait, 0), (marked, 78))
+    assert greenness(both[cheek]) > 150
+    frames = [alone] * n_alone + [both] * SEARCH_EVERY + [alone] * 2
+    *_, (image, changed) = Restorer(method=SeesBlue(), remove="all")(frames)
+    assert changed[cheek].all() and greenness(image[cheek]) < 30
 
 
 def test_a_person_is_known_again_after_being_wholly_hidden(bearded):
@@ -328,3 +358,8 @@ def test_a_model_for_aligned_crops_restores_each_frame(crop_model, lfw_crops, cr
 def test_options_for_stills_are_refused(options):
     with pytest.raises(OptionError, match="video"):
         Restorer(**options)
+
+
+def test_a_mistyped_option_is_named():
+    with pytest.raises(OptionError, match="no option sede"):
+        Restorer(sede=1)

@@ -11,15 +11,15 @@ from facemend.geometry.membrane import inpaint
 from facemend.geometry.regions import Box
 from facemend.pipeline import Patch
 from facemend.plan import Plan
-from facemend.video.alignment import Alignment
+from facemend.registration.alignment import Alignment
+from facemend.registration.view import View, mask_in_crop, shift
 from facemend.video.guessing import Filled, Mend, carried, guessed
 from facemend.video.recall import recall
 from facemend.video.tracking import TrackedFace
-from facemend.video.view import View, mask_in_crop, shift
 
 # The last frame's share of a fill. Two guesses differ, and one gives way to the next in a sixth of
 # a second at 30 a second. What is remembered must keep up with the face.
-GUESS_INERTIA, RECALL_INERTIA = 0.8, 0.4
+GUESS_INERTIA, RECALL_INERTIA = 0.8, 0.6
 SEAM = 0.02  # in face sizes: over this, beyond the hole, a fill fades out
 MIN_GUESS = 0.01  # of the face: a smaller gap in what is remembered is just smoothed over
 

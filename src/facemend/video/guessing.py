@@ -13,13 +13,14 @@ from facemend.geometry import regions
 from facemend.geometry.regions import Box
 from facemend.pipeline import Patch
 from facemend.plan import Plan
-from facemend.video.alignment import MIN_LIKENESS, align
-from facemend.video.view import View, grown
+from facemend.registration.alignment import MIN_LIKENESS, ROUGH, align
+from facemend.registration.view import View, grown
 
 MIN_FRAMES, MAX_FRAMES = 5, 90  # for which a guess serves
 STILL_FITS = 0.93  # the likeness below which the head has turned or the expression changed
 # Of the gap, the share that lies outside what a guess covered: to replace it soon, and at once.
 SHIFTED, MOVED = 0.03, 0.25
+FREEDOM = 0.2  # of the usual motion: a guess that had to bend further no longer fits
 
 Mend = Callable[[Plan, NDArray], Patch]  # fills a plan's hole, given the pixels of its box
 
@@ -37,7 +38,7 @@ def carried(guess: Filled, view: View, gap: NDArray, box: Box) -> NDArray | None
     age = view.number - guess.view.number
     if age > MAX_FRAMES:
         return None
-    alignment, gap = align(view, guess.view), gap & view.head
+    alignment, gap = align(view, guess.view, ROUGH, freedom=FREEDOM), gap & view.head
     covered = alignment.pull(regions.levels(grown(guess.hole, 2))) > 127
     outside = int((gap > covered).sum()) / max(int(gap.sum()), 1)
     min_likeness, max_outside = (MIN_LIKENESS, MOVED) if age < MIN_FRAMES else (STILL_FITS, SHIFTED)

@@ -5,8 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection.occlusion import Occlusion
-from facemend.video.alignment import Alignment
-from facemend.video.view import View, by_kind, grown, mask_in_crop
+from facemend.registration.alignment import Alignment
+from facemend.registration.view import View, grown, mask_in_crop
+from facemend.video.masks import by_kind, with_more
 
 HOLD_FRAMES = 6
 EDGE = 3  # pixels of the crop
@@ -41,8 +42,8 @@ class Holder:
         for kind, mask in held.items():
             if mask.any():
                 # The ring that the view keeps around what is hidden lies between old and new.
-                occlusion = view.add_to(
-                    occlusion, kind, grown(mask, 1) | (grown(mask, 2) & ~view.clear)
+                occlusion = with_more(
+                    occlusion, kind, grown(mask, 1) | (grown(mask, 2) & ~view.clear), view
                 )
                 view = view.without(mask)
         return occlusion, view

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from facemend.video.alignment import shared_precision
-from facemend.video.view import View, grown
+from facemend.registration.alignment import align
+from facemend.registration.fitting import shared_precision
+from facemend.registration.motion import bend_between
+from facemend.registration.view import View, grown
 
 N_PAST, N_SPARE = 16, 8  # views kept of the further past, and more between two thinnings
-N_CHOSEN = 3
+N_CHOSEN = 6
+N_HABITS, HABIT = 6, 3.0  # a face may move this many times further than it has been seen to
+HABIT_EVERY, BARE = 3, 0.9  # habits are read off every third frame that shows so many landmarks
 MIN_SHOWN = 0.1  # of a hole: less is the wavering rim of something that is worn
 MIN_GAIN = 0.02  # a further view must add this much, in logarithms, to how well a hole is shown
 MARGIN = 2  # in the crop, around what is hidden: its blurred edge and its shadow
@@ -32,6 +36,7 @@ class Keyframe:
     kinds: tuple[str | None, ...]  # of those; None if the detector names none
     calm: int  # frames to the nearest that has such an occluder, up to CALM
     missed: NDArray | None = None  # what the detector missed, once that has been looked for
+    bend: NDArray | None = None  # how its landmarks lie against those of the memory's anchor
 
 
 class Memory:
@@ -39,11 +44,11 @@ class Memory:
 
     def __init__(self) -> None:
         self.keyframes: list[Keyframe] = []  # in the order of their frames
+        self._anchor: Keyframe | None = None
         self._n_seen = 0
         self._n_hidden: NDArray | int = 0
 
-    def add(self, view: View, going: NDArray, kinds: tuple, others: NDArray) -> None:
-        """`others` is where the heads of other people are."""
+    def add(self, view: View, going: NDArray, kinds: tuple) -> None:
         calm = 0 if going.any() else CALM
         for earlier in self.keyframes[-CALM:]:
             gap = view.number - earlier.view.number
@@ -51,9 +56,14 @@ class Memory:
                 earlier.calm = min(earlier.calm, gap)
             if not earlier.calm:
                 calm = min(calm, gap)
-        trusted = ~(grown(~view.clear, MARGIN) | others)
+        trusted = ~grown(~view.clear, MARGIN)
         self.keyframes.append(Keyframe(view, trusted, going, kinds, calm))
         self._n_seen, self._n_hidden = self._n_seen + 1, self._n_hidden + ~view.clear
+
+    def disown(self, heads: NDArray, number: int, reach: int) -> None:
+        """Forget what lies under other people's `heads`, within `reach` of frame `number`."""
+        for each in self.around(number, reach) if heads.any() else ():
+            each.view, each.trusted = each.view.without(heads), each.trusted & ~heads
 
     def absorb(self, later: "Memory") -> None:
         self.keyframes += later.keyframes
@@ -88,6 +98,28 @@ class Memory:
             index = int(loss.min(1).argmin())
             loss[index] = loss[:, index] = np.inf
             self.keyframes.remove(past[index])
+
+    def habits(self) -> NDArray | None:
+        """The ways in which this person's bare face has moved, as modes for `align`."""
+        bare = [
+            each
+            for each in self.keyframes
+            if each.view.number % HABIT_EVERY == 0 and np.mean(each.view.precision > 0) > BARE
+        ]
+        if len(bare) < 2:
+            return None
+        if self._anchor not in bare:
+            self._anchor = bare[len(bare) // 2]
+            for each in bare:
+                each.bend = None
+        anchor = self._anchor.view
+        for each in bare:
+            if each.bend is None:
+                each.bend = bend_between(anchor.landmarks, align(each.view, anchor).landmarks)
+        bends = np.array([each.bend for each in bare]).reshape(len(bare), -1)
+        _, sizes, axes = np.linalg.svd(bends - bends.mean(0), full_matrices=False)
+        modes = (HABIT / np.sqrt(len(bare)) * sizes[:, None] * axes)[:N_HABITS]
+        return modes.T.reshape(*anchor.landmarks.shape, -1)
 
     def nearest(self, view: View) -> View:
         """The view most like this one in pose and expression."""

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from facemend.geometry import regions
 from facemend.geometry.membrane import inpaint
 from facemend.locate import scheme
-from facemend.video.alignment import MIN_LIKENESS, OPPONENTS, Alignment, align
+from facemend.registration.alignment import MIN_LIKENESS, OPPONENTS, ROUGH, Alignment, align
+from facemend.registration.view import View, grown
+from facemend.video.masks import pieces_touching
 from facemend.video.memory import CALM, MARGIN, Keyframe, Memory
-from facemend.video.view import View, grown, pieces_touching
 
 FOREIGN = 0.08  # in logarithms: a patch that differs more from the bare face is something else
 UNUSUAL = 2.0  # times the median difference, which grows as the head turns and the light moves
@@ -47,7 +48,7 @@ def _skipped(keyframe: Keyframe, memory: Memory) -> NDArray:
 
 def _find(keyframe: Keyframe, memory: Memory) -> NDArray:
     view = keyframe.view
-    plates = [align(view, plate.view) for plate in memory.clean_plates(view)]
+    plates = [align(view, plate.view, ROUGH) for plate in memory.clean_plates(view)]
     plates = [plate for plate in plates if plate.likeness >= MIN_LIKENESS]
     if not plates:
         return np.zeros_like(keyframe.going)
@@ -79,7 +80,7 @@ def _strangeness(plate: Alignment) -> NDArray:
     contrast = cv2.morphologyEx(bare, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     usual = float(np.median(difference[plate.target.clear & plate.target.head]))
     limit = max(FOREIGN, UNUSUAL * usual) + SLACK * contrast
-    return np.minimum(difference / limit, 2) * plate.shown()
+    return np.minimum(difference / limit, 2) * plate.shown
 
 
 def _gap_to_occluder(colours: NDArray, keyframes: list[Keyframe]) -> NDArray:

@@ -8,10 +8,11 @@ from facemend.detection.choice import removed
 from facemend.detection.kinds import Removal
 from facemend.detection.occlusion import Occlusion
 from facemend.geometry import regions
+from facemend.registration.view import grown
+from facemend.video.masks import pieces_touching, with_more
 from facemend.video.memory import CALM
 from facemend.video.missed import look_for_missed
 from facemend.video.tracking import TrackedFace
-from facemend.video.view import grown, pieces_touching
 
 _STAYING = "staying"  # a kind that no `remove` names
 
@@ -23,9 +24,7 @@ def with_missed(face: TrackedFace) -> TrackedFace:
     kinds = [kind for each in keyframes for kind in each.kinds]
     if not (missed.any() and kinds):
         return face
-    occlusion = face.view.add_to(
-        face.occlusion, kinds[0], grown(missed, 1)
-    )  # with its blurred edge
+    occlusion = with_more(face.occlusion, kinds[0], grown(missed, 1), face.view)  # and its blur
     return replace(face, occlusion=occlusion, view=face.view.without(missed))
 
 
@@ -45,6 +44,5 @@ def lasting_choice(face: TrackedFace, remove: Removal) -> tuple[Occlusion, Remov
             path_here = face.view.spread_over(regions.levels(np.any(path, 0)), face.view.whole)
             chosen |= pieces_touching(mask, path_here > 127)
     going = {kind: mask & chosen for kind, mask in occlusion.kinds.items()}
-    return replace(occlusion, kinds={**going, _STAYING: occlusion.hidden > chosen}), frozenset(
-        going
-    )
+    kinds = {**going, _STAYING: occlusion.hidden > chosen}
+    return replace(occlusion, kinds=kinds), frozenset(going)

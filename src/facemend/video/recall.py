@@ -1,17 +1,21 @@
 """Filling a hole from the views in which the person's own face showed there."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from facemend.geometry import regions
 from facemend.geometry.regions import Box
-from facemend.video.alignment import Alignment, align
+from facemend.registration.alignment import Alignment, align, blended
+from facemend.registration.view import View, grown
+from facemend.video.consensus import agreed
 from facemend.video.memory import Keyframe, Memory
 from facemend.video.missed import look_for_missed
-from facemend.video.view import View, grown
 
-COPIED_LIKENESS = 0.75  # below it a guess is as near the truth, and the face may be another's
+COPIED_LIKENESS = 0.5  # below it a guess is as near the truth
+BEST_LIKENESS = 1.002  # a view counts for more as it nears this, which none reaches
 FEATHER = 1.2  # in the crop: over how far one view gives way to another
 SAME_THING = 0.05  # in logarithms: a view that differs less from an occluder shows it too
 WORN = 0.3  # of the frames: what is found in more of them is no false alarm
@@ -22,22 +26,23 @@ def recall(view: View, memory: Memory, hole: NDArray, box: Box) -> tuple[NDArray
 
     `hole` is in the crop.
     """
-    layers = []
-    for keyframe, weight in _checked_choice(view, memory, hole):
-        alignment = align(view, keyframe.view)
-        trusted = alignment.pull(regions.levels(keyframe.trusted)) > 127
-        worn = trusted & hole & (memory.time_hidden() > WORN)
-        if alignment.likeness >= COPIED_LIKENESS and not _shows_occluder(alignment, worn):
-            soft = cv2.GaussianBlur(trusted.astype(np.float32), (0, 0), FEATHER)
-            layers.append((alignment, (2 * soft - 0.8).clip(0, 1), weight))
+    if not (chosen := _checked_choice(view, memory, hole)):
+        return None
+    habits, worn = memory.habits(), hole & (memory.time_hidden() > WORN)
+    alignments = [align(view, keyframe.view, habits=habits) for keyframe, _ in chosen]
+    layers, covers, weights = [], [], []
+    for (keyframe, weight), layer in zip(chosen, agreed(alignments, [w for _, w in chosen])):
+        trusted = layer.pull(regions.levels(keyframe.trusted)) > 127
+        if layer.likeness >= COPIED_LIKENESS and not _shows_occluder(layer, trusted & worn):
+            cover = (2 * cv2.GaussianBlur(trusted.astype("f4"), (0, 0), FEATHER) - 0.8).clip(0, 1)
+            layers.append(layer)
+            covers.append(cover)
+            weights.append(cover**3 * (weight / math.sqrt(BEST_LIKENESS - layer.likeness)) + 1e-12)
     if not layers:
         return None
-    weights = [soft**3 * np.float32(weight) + np.float32(1e-12) for _, soft, weight in layers]
     total = sum(weights)
-    colours = np.zeros((*regions.shape_of(box), 3), np.float32)
-    for (alignment, _, _), weight in zip(layers, weights):
-        colours += alignment.render(box) * view.spread_over(weight / total, box)[..., None]
-    return colours, view.spread_over(np.maximum.reduce([soft for _, soft, _ in layers]), box)
+    colours = blended(layers, [weight / total for weight in weights], box)
+    return colours, view.spread_over(np.maximum.reduce(covers), box)
 
 
 def _checked_choice(view: View, memory: Memory, hole: NDArray) -> list[tuple[Keyframe, float]]:

@@ -27,6 +27,7 @@ from facemend.video.tracking import Track, TrackedFace, Tracker
 
 LOOK_AHEAD = 45  # frames: a second and a half at 30 a second
 LOOK_AHEAD_BYTES = 200e6  # so large frames look less far
+FOR_STILLS = {"mask", "boxes", "landmarks", "detection"}
 LARGER = 1.2  # how much larger another face must be to take over as the largest
 
 
@@ -52,6 +53,8 @@ class Restorer:
         seed: int | None = None,
         **others: Any,
     ) -> None:
+        if unknown := sorted(others.keys() - FOR_STILLS):
+            raise OptionError(f"a video has no option {' or '.join(unknown)}")
         if given := sorted(name for name, value in others.items() if value is not None):
             raise OptionError(f"faces move in a video: leave out {' and '.join(given)}")
         if not isinstance(select, str) or select not in ("all", "largest"):

@@ -11,21 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection.choice import removed
-from facemend.detection.kinds import Removal
+from facemend.detection.kinds import WORN, Removal
 from facemend.detection.neighbours import outline
 from facemend.detection.occlusion import Occlusion
+from facemend.frame.mesh import MeshFrame
 from facemend.locate.face import LocatedFace
 from facemend.locate.given import MIN_FACE
 from facemend.locate.landmarker import read_face
 from facemend.locate.pose import Pose
 from facemend.pipeline import Pipeline
-from facemend.video.alignment import Alignment, align
+from facemend.registration.alignment import ROUGH, Alignment, align
+from facemend.registration.view import View, mask_in_crop
 from facemend.video.holding import Holder
+from facemend.video.masks import by_kind
 from facemend.video.memory import Memory
-from facemend.video.view import View, by_kind, mask_in_crop
 
 # Held-out people in the same pose, place and light have a likeness of at most about 0.9. One
-# person in two frames in a row has 0.97 or more.
+# person in two frames in a row has 0.95 or more.
 SAME_PERSON = 0.94
 SEARCH_EVERY = 5  # frames between searches for new faces, which is how late one can be noticed
 UNCONFIRMED_FRAMES = 15  # for how long a face is followed that the searches do not find
@@ -33,7 +35,9 @@ LOST_FRAMES = 60  # for how long a person who is out of sight may come back with
 YOUNG_FRAMES = 10  # for how long a new track is compared with those lost nearby
 N_COMPARED = 2  # the most tracks that one face is compared with, among the live and among the lost
 HEAD_SCALE = 1.4  # of a neighbour's outline, to take in their hair
-WORN = "spectacles", "sunglasses", "mask"
+ONE_FRAME = 0.15  # of the usual motion between two views: what one frame brings
+A_WHILE = 0.5  # and what may be put down to a time out of sight: more would liken strangers
+KEPT_FACE = 384.0  # pixels: a remembered face is halved if it stays about this large
 NEAR = 1.5  # in face sizes
 
 
@@ -88,9 +92,9 @@ class Tracker:
         """The `found` faces, and those that are still where a `live` track left them."""
         faces = found + self._followed(rgb, found, live)
         occlusions = self._pipeline.detect(rgb, faces)
-        views = [View.of(self._number, rgb, each, self._foreign(each)) for each in occlusions]
+        views = [self._view(rgb, each) for each in occlusions]
         pairs = [
-            (index, track, align(view, track.view))
+            (index, track, align(view, track.view, ROUGH, freedom=ONE_FRAME))
             for index, view in enumerate(views)
             for track in _nearest(live, _pose(faces[index]))
         ]
@@ -105,6 +109,14 @@ class Tracker:
                 matched[index] = TrackedFace(track, occlusions[index], views[index], None)
             matched[index].track.confirmed = self._number
         return list(matched.values())
+
+    def _view(self, rgb: NDArray, occlusion: Occlusion) -> View:
+        frame, hidden = self._pipeline.model.frame, self._foreign(occlusion)
+        assert isinstance(frame, MeshFrame)
+        view = View.of(
+            frame, rgb[occlusion.box], hidden, occlusion.landmarks, occlusion.face.spread
+        )
+        return replace(view, number=self._number)
 
     def _foreign(self, occlusion: Occlusion) -> NDArray:
         """All that hides the face, but for what is worn and stays: that is remembered with it."""
@@ -135,9 +147,7 @@ class Tracker:
         occlusion, view = track.holder.hold(face.occlusion, face.view, face.link)
         if face.link is None:
             self._tracks.append(track)
-        track.pose, track.view = _pose(occlusion.face), view.kept()
-        if self._number - track.born < YOUNG_FRAMES:
-            self._reunite(track)
+        track.pose, track.view = _pose(occlusion.face), view.shrunk(KEPT_FACE)
         going = removed(occlusion, self._remove)
         kinds = tuple(kind for kind, mask in by_kind(occlusion) if (mask & going).any())
         heads = np.zeros(going.shape, bool)
@@ -145,14 +155,24 @@ class Tracker:
             if other is not face:
                 heads |= outline(other.occlusion.face, occlusion.box, HEAD_SCALE)
         going, heads = (mask_in_crop(mask, view.to_crop) for mask in (going, heads))
-        track.memory.add(track.view, going, kinds, heads)
+        if self._number - track.born < YOUNG_FRAMES:
+            self._reunite(track, track.view.without(heads))
+        track.memory.add(track.view, going, kinds)
+        # The others may have been there since the last search.
+        track.memory.disown(heads, self._number, SEARCH_EVERY if self._newcomer(faces) else 0)
         return replace(face, occlusion=occlusion, view=view)
 
-    def _reunite(self, track: Track) -> None:
-        """Give a new track the memory of a lost one that shows the same person."""
+    def _newcomer(self, faces: list[TrackedFace]) -> bool:
+        return any(face.track.born == self._number for face in faces)
+
+    def _reunite(self, track: Track, view: View) -> None:
+        """Give a new track the memory of a lost one that shows the same person as `view`."""
         lost = [other for other in self._tracks if other.view.number < track.born]
         for other in _nearest(lost, track.pose):
-            if align(track.view, other.memory.nearest(track.view)).likeness >= SAME_PERSON:
+            if (
+                align(view, other.memory.nearest(view), ROUGH, freedom=A_WHILE).likeness
+                >= SAME_PERSON
+            ):
                 other.memory.absorb(track.memory)
                 track.memory = other.memory
                 self._tracks.remove(other)

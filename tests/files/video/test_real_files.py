@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import resource
 import shlex
 import struct
 import subprocess
@@ -276,17 +275,12 @@ def test_a_live_recording_which_states_no_length_is_whole(name, options):
 
 @pytest.mark.parametrize("edit", [paint, leave])
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
-def test_a_full_disk_leaves_the_video_as_it_was(name, edit):
+def test_a_full_disk_leaves_the_video_as_it_was(name, edit, full_disk):
     source = film(name, f"{SOUND} {H264} -c:a aac")
     original, size = source.read_bytes(), edited(source, edit=edit).stat().st_size
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
     for limit in (16, size // 2, size - 1):
-        with pytest.raises(PhotoError, match=r"cannot write .*too large"):
-            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
-            try:
-                edit_video(source, source, edit, overwrite=True)
-            finally:
-                resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        with pytest.raises(PhotoError, match=r"cannot write .*too large"), full_disk(limit):
+            edit_video(source, source, edit, overwrite=True)
         assert source.read_bytes() == original
         assert len(list(Path().iterdir())) == 2
 

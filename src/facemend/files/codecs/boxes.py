@@ -23,7 +23,7 @@ MARGINS = "margins hidden by the crop"
 
 _PLAIN_BOXES = (b"ftyp", b"meta", b"mdat", b"free", b"skip")
 _ATTACHED_BOXES = {b"mpvd": MOTION_CLIP, b"moov": MOTION_CLIP, b"sefd": SAMSUNG_DATA}
-_C2PA_UUID = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
+C2PA_UUID = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 _PICTURE_ITEMS = (b"hvc1", b"av01", b"jpeg", b"grid", b"iden", b"iovl", b"tmap")
 _ALPHA = (b"urn:mpeg:hevc:2015:auxid:1", b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha")
 _PLAIN_PROPERTIES = (
@@ -102,7 +102,7 @@ class Container:
 
     def attachments(self) -> Iterator[str]:
         for name, start, _ in self._top:
-            if name == b"uuid" and self.data.startswith(_C2PA_UUID, start):
+            if name == b"uuid" and self.data.startswith(C2PA_UUID, start):
                 yield C2PA
             elif name not in _PLAIN_BOXES:
                 yield _ATTACHED_BOXES.get(name) or label("box", name)

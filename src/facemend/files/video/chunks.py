@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
+from facemend.files.codecs.boxes import C2PA_UUID
+from facemend.files.source import C2PA
+
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # XMP specification, part 3
-_C2PA_UUID = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 _MATROSKA = bytes.fromhex("1a45dfa3")
 # The user data that FFmpeg turns into tags and chapters, besides the names that start with (c).
 _READ_BY_FFMPEG = {b"meta", b"loci", b"chpl", b"name", b"free", b"skip"}
@@ -106,7 +108,7 @@ def _survey_mp4(file: BinaryIO, contents: Contents) -> None:
         if name == b"uuid" and (uuid := _read(file, start, start + 16)) == _XMP_UUID:
             contents.xmp = _read(file, start + 16, end)
         elif name == b"uuid":
-            contents.unread.append("C2PA manifest" if uuid == _C2PA_UUID else "maker's notes")
+            contents.unread.append(C2PA if uuid == C2PA_UUID else "maker's notes")
         elif name == b"moov":
             for name, first, last in _boxes(file, start, end):
                 if name == b"udta":
