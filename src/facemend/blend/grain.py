@@ -45,17 +45,18 @@ class _Tiles:
         """The y and x at which each starts."""
         return self.step * np.indices(self.shape).reshape(2, -1).T
 
-    def means(self, values: NDArray) -> NDArray:
+    def colours(self, rgb: NDArray) -> tuple[NDArray, NDArray]:
+        """Each tile's log colour, and the part of `rgb` that they cover, in grey."""
         rows, columns = (n + 1 for n in self.shape)
+        rgb = rgb[: rows * self.step, : columns * self.step]
         stride = max(n for n in range(1, self.step // SAMPLES + 2) if self.step % n == 0)
-        return _of_cells(
-            cv2.resize(values[::stride], (columns, rows), interpolation=cv2.INTER_AREA)
-        )
+        cells = cv2.resize(rgb[::stride], (columns, rows), interpolation=cv2.INTER_AREA)
+        return np.log(_of_cells(cells) + DARK_GRAIN), cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
 
-    def textures(self, grain: NDArray, light: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    def textures(self, grain: NDArray, grey: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """The grain's strength, how much of it runs one way (0 to 1), and the light's contrast."""
         cells = np.empty((self.shape[0] + 1, self.shape[1] + 1, 6), np.float32)
-        _sum_cells(grain, light, self.step, cells)
+        _sum_cells(grain, grey, self.step, cells)
         strength, total, squares, xx, yy, xy = _of_cells(cells).T
         streaks = np.sqrt((xx - yy) ** 2 + 4 * xy**2) / (xx + yy + 1e-9)
         return strength, streaks, np.sqrt(np.maximum(squares / total**2 - 1, 0))
@@ -80,8 +81,8 @@ def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> N
     size = float(np.ptp(face.shape.landmarks, axis=0).mean())
     step = max(2 * round(size / TILES_ACROSS / 2), MIN_STEP)
     box = regions.grown(fill.box, REACH * size, face.rgb.shape)
-    rgb, points = face.filled(fill.box, colours, box), face.shape.landmarks - regions.corner(box)
-    tiles = _Tiles(step, (rgb.shape[0] // step - 1, rgb.shape[1] // step - 1))
+    (height, width), points = regions.shape_of(box), face.shape.landmarks - regions.corner(box)
+    tiles = _Tiles(step, (height // step - 1, width // step - 1))
     if min(tiles.shape) < 1:
         return
     on_features, near_features = _features(tiles, points)
@@ -90,15 +91,12 @@ def add_grain(colours: NDArray, face: HiddenFace, fill: Fill, share: float) -> N
     if not (len(sources) and len(targets)):
         return
 
-    rgb = rgb[: len(rgb) // step * step, : rgb.shape[1] // step * step]
-    grain = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(DARK_GRAIN)
-    light = np.ascontiguousarray(smooth(grain, float(np.clip(FINENESS * size, *SIGMAS))))
-    grain /= light
-    grain -= 1
-    (strength, streaks, edges), corners = tiles.textures(grain, light), tiles.corners
+    colour, grey = tiles.colours(face.filled(fill.box, colours, box))
+    grain = np.ascontiguousarray(smooth(grey, float(np.clip(FINENESS * size, *SIGMAS))))
+    _light_to_grain(grain, grey)
+    (strength, streaks, edges), corners = tiles.textures(grain, grey), tiles.corners
     on_face = tiles.within(points).ravel()
-    colour, place = np.log(tiles.means(rgb) + DARK_GRAIN), DISTANCE_COST / size * corners
-    traits = np.column_stack([colour, place, CROSSING_COST * on_face])
+    traits = np.column_stack([colour, DISTANCE_COST / size * corners, CROSSING_COST * on_face])
     penalties = EDGE_COST * edges + STREAK_COST * streaks * on_face
     picks = sources[_match(traits[targets], traits[sources], penalties[sources])]
 
@@ -138,7 +136,15 @@ def _match(targets: NDArray, sources: NDArray, penalties: NDArray) -> NDArray:
 
 
 @kernel
-def _sum_cells(grain: NDArray, light: NDArray, step: int, cells: NDArray) -> None:
+def _light_to_grain(light: NDArray, grey: NDArray) -> None:
+    """Replace `light` with the share by which `grey` exceeds it."""
+    for y in range(light.shape[0]):
+        for x in range(light.shape[1]):
+            light[y, x] = (grey[y, x] - light[y, x]) / (light[y, x] + np.float32(DARK_GRAIN))
+
+
+@kernel
+def _sum_cells(grain: NDArray, grey: NDArray, step: int, cells: NDArray) -> None:
     """Means over each cell, from no more than about `SAMPLES` of its rows."""
     stride, width = max(step // SAMPLES, 1), grain.shape[1]
     weight = np.float32(1 / (step * len(range(0, step, stride))))
@@ -147,14 +153,15 @@ def _sum_cells(grain: NDArray, light: NDArray, step: int, cells: NDArray) -> Non
     for cell_row in range(cells.shape[0]):
         sums[:] = 0
         for y in range(cell_row * step, (cell_row + 1) * step, stride):
-            row, levels = grain[y], light[y]
+            row, levels = grain[y], grey[y]
             above, below = grain[max(y - 1, 0)], grain[min(y + 1, len(grain) - 1)]
             for x in range(width - 2):
                 across[x + 1] = row[x + 2] - row[x]
             for x in range(width):
                 strength[x] += abs(row[x])
-                total[x] += levels[x]
-                squares[x] += levels[x] * levels[x]
+                light = (levels[x] + np.float32(DARK_GRAIN)) / (np.float32(1) + row[x])
+                total[x] += light
+                squares[x] += light * light
             for x in range(width):
                 dx, dy = across[x], below[x] - above[x]
                 xx[x] += dx * dx
