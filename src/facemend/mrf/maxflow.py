@@ -56,7 +56,7 @@ def saturate(network: Network, n_nodes: int) -> float:
     # distance from its terminal, as last checked at time `stamp`.
     parent, link, depth, stamp = scratch[0], scratch[1], scratch[2], scratch[3]
     is_active, active, orphans = scratch[4], scratch[5], scratch[6]
-    flow, zero = 0.0, capacity.dtype.type(0)
+    flow = 0.0
 
     # Paths of one arc need no search, and on images they carry much of the flow.
     for node in range(n_nodes):
@@ -64,7 +64,8 @@ def saturate(network: Network, n_nodes: int) -> float:
             for way in range(4):
                 arc = _at(4 * node + way)
                 other = head[arc]
-                pushed = max(min(excess[node], -excess[other], capacity[arc]), zero)
+                pushed = min(excess[node], -excess[other], capacity[arc])
+                pushed = max(pushed, np.float32(0))
                 excess[node] -= pushed
                 excess[other] += pushed
                 capacity[arc] -= pushed
