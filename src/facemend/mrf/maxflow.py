@@ -64,13 +64,12 @@ def saturate(network: Network, n_nodes: int) -> float:
             for way in range(4):
                 arc = _at(4 * node + way)
                 other = head[arc]
-                pushed = min(excess[node], -excess[other], capacity[arc])
-                pushed = max(pushed, np.float32(0))
+                pushed = max(min(excess[node], -excess[other], capacity[arc]), np.float32(0))
                 excess[node] -= pushed
                 excess[other] += pushed
                 capacity[arc] -= pushed
                 capacity[sister[arc]] += pushed
-                flow += pushed
+                flow += float(pushed)
 
     # Both queues are rings, each with a place to read and a place to write.
     active_read = active_write = orphan_read = orphan_write = time = 0
@@ -116,7 +115,7 @@ def saturate(network: Network, n_nodes: int) -> float:
             pushed = min(pushed, abs(excess[walker]))
         capacity[bridge] -= pushed
         capacity[sister[bridge]] += pushed
-        flow += pushed
+        flow += float(pushed)
         for end in range(2):
             walker = head[bridge] if end else head[sister[bridge]]
             while walker != _TERMINAL:
