@@ -36,6 +36,7 @@ class Keyframe:
     kinds: tuple[str | None, ...]  # of those; None if the detector names none
     calm: int  # frames to the nearest that has such an occluder, up to CALM
     missed: NDArray | None = None  # what the detector missed, once that has been looked for
+    landmarks: NDArray | None = None  # as the bare face has them, if that was seen in the search
     bend: NDArray | None = None  # how its landmarks lie against those of the memory's anchor
 
 

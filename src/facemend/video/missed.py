@@ -52,6 +52,7 @@ def _find(keyframe: Keyframe, memory: Memory) -> NDArray:
     plates = [plate for plate in plates if plate.likeness >= MIN_LIKENESS]
     if not plates:
         return np.zeros_like(keyframe.going)
+    keyframe.landmarks = np.mean([plate.landmarks for plate in plates], 0)
     nearest = memory.around(view.number, keyframe.calm + N_NEIGHBOURS)
     seeds = np.logical_or.reduce([each.going for each in nearest])
     beside = np.mean(

@@ -7,13 +7,15 @@ import numpy as np
 from facemend.detection.choice import removed
 from facemend.detection.kinds import Removal
 from facemend.detection.occlusion import Occlusion
-from facemend.geometry import regions
+from facemend.geometry import affine, regions
+from facemend.locate import scheme
 from facemend.registration.view import grown
 from facemend.video.masks import pieces_touching, with_more
 from facemend.video.memory import CALM
 from facemend.video.missed import look_for_missed
 from facemend.video.tracking import TrackedFace
 
+OUTLINE_SCALE = 1.03  # a little of what lies behind the jaw is remembered too
 _STAYING = "staying"  # a kind that no `remove` names
 
 
@@ -26,6 +28,20 @@ def with_missed(face: TrackedFace) -> TrackedFace:
         return face
     occlusion = with_more(face.occlusion, kinds[0], grown(missed, 1), face.view)  # and its blur
     return replace(face, occlusion=occlusion, view=face.view.without(missed))
+
+
+def with_own_outline(face: TrackedFace) -> TrackedFace:
+    """`face` with its hidden outline as remembered, which is where an arm will be cut."""
+    keyframe, located = face.track.memory.around(face.view.number, 0)[0], face.occlusion.face
+    if keyframe.landmarks is None:
+        return face
+    middle = keyframe.landmarks.mean(0)
+    own = middle + OUTLINE_SCALE * (keyframe.landmarks - middle)
+    own = affine.apply(affine.invert(face.view.to_crop), own) + regions.corner(face.occlusion.box)
+    hidden = scheme.OUTLINE[face.view.precision[scheme.OUTLINE] == 0]
+    points = located.landmarks.copy()
+    points[hidden] = own[hidden]
+    return replace(face, occlusion=replace(face.occlusion, face=replace(located, landmarks=points)))
 
 
 def lasting_choice(face: TrackedFace, remove: Removal) -> tuple[Occlusion, Removal]:

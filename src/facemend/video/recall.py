@@ -11,7 +11,7 @@ from facemend.geometry.regions import Box
 from facemend.registration.alignment import Alignment, align, blended
 from facemend.registration.view import View, grown
 from facemend.video.consensus import agreed
-from facemend.video.memory import Keyframe, Memory
+from facemend.video.memory import CALM, Keyframe, Memory
 from facemend.video.missed import look_for_missed
 
 COPIED_LIKENESS = 0.5  # below it a guess is as near the truth
@@ -37,12 +37,18 @@ def recall(view: View, memory: Memory, hole: NDArray, box: Box) -> tuple[NDArray
             cover = (2 * cv2.GaussianBlur(trusted.astype("f4"), (0, 0), FEATHER) - 0.8).clip(0, 1)
             layers.append(layer)
             covers.append(cover)
-            weights.append(cover**3 * (weight / math.sqrt(BEST_LIKENESS - layer.likeness)) + 1e-12)
+            weights.append(cover**3 * _off_the_head(view, keyframe) * (weight / math.sqrt(BEST_LIKENESS - layer.likeness)) + 1e-12)
     if not layers:
         return None
     total = sum(weights)
     colours = blended(layers, [weight / total for weight in weights], box)
     return colours, view.spread_over(np.maximum.reduce(covers), box)
+
+
+def _off_the_head(view: View, keyframe: Keyframe) -> NDArray:
+    """1, but less beside the head while an occluder is about. The detector often misses it there."""
+    head = cv2.blur(grown(view.head, 1).astype(np.float32), (3, 3))
+    return np.maximum(head, np.float32(((keyframe.calm + 1) / (CALM + 1)) ** 2))
 
 
 def _checked_choice(view: View, memory: Memory, hole: NDArray) -> list[tuple[Keyframe, float]]:

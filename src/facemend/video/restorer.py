@@ -22,7 +22,7 @@ from facemend.plan import Plan, plan_holes
 from facemend.stages import Method
 from facemend.threads import serial_blas
 from facemend.video.filling import SteadyFill
-from facemend.video.passing import lasting_choice, with_missed
+from facemend.video.passing import lasting_choice, with_missed, with_own_outline
 from facemend.video.tracking import Track, TrackedFace, Tracker
 
 LOOK_AHEAD = 45  # frames: a second and a half at 30 a second
@@ -114,7 +114,7 @@ class Restorer:
 
     @serial_blas()
     def _restore(self, frame: _Frame) -> tuple[NDArray, NDArray]:
-        faces = map(with_missed, self._selected(frame.faces))
+        faces = (with_own_outline(with_missed(face)) for face in self._selected(frame.faces))
         plans = [(face, self._plan(face, frame)) for face in faces]
         plans = [(face, plan) for face, plan in plans if plan.hole.wanted.any()]
         if self._references[0] and len(plans) > 1:
