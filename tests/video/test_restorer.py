@@ -16,7 +16,7 @@ from facemend.pipeline import Pipeline
 from facemend.video import memory, restorer
 from facemend.video.holding import HOLD_FRAMES
 from facemend.video.restorer import Restorer
-from facemend.video.tracking import SEARCH_EVERY, Tracker
+from facemend.video.tracking import SEARCH_EVERY, UNCONFIRMED_FRAMES, Tracker
 
 BAR = np.s_[90:114, 88:170]  # black in `censored`
 MOUTH, CHEEK = np.s_[134:160, 104:150], np.s_[116:134, 92:108]
@@ -195,6 +195,17 @@ def test_a_head_in_front_is_not_remembered_as_the_face_behind_it(portrait, stran
 def test_a_person_is_known_again_after_being_wholly_hidden(bearded):
     pictures = [bearded] * 2 + [np.full_like(bearded, 90)] * 2 + [covered(bearded, MOUTH)] * 2
     assert error(restored(pictures)[-1], bearded, MOUTH) < 6
+
+
+@pytest.mark.parametrize(("n_found", "followed"), [(1, False), (2, True)])
+def test_a_known_face_is_followed_while_searches_fail(portrait, monkeypatch, n_found, followed):
+    searches, locate = iter(range(100)), Pipeline.locate
+    monkeypatch.setattr(
+        Pipeline, "locate", lambda *a: locate(*a) if next(searches) < n_found else []
+    )
+    tracker = Tracker(facemend.api.pipeline_of(None, "fusion"), "auto")
+    *_, faces = (tracker(portrait) for _ in range(SEARCH_EVERY + UNCONFIRMED_FRAMES[0] + 3))
+    assert bool(faces) == followed
 
 
 def test_what_the_detector_misses_of_a_passing_hand_goes_and_is_not_copied(portrait):

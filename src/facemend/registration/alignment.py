@@ -150,8 +150,10 @@ def align(
 def blended(layers: list[Alignment], shares: list[NDArray], box: Box) -> NDArray:
     """The sources of `layers` on `box` of their one target, relit. Their `shares` add up to 1."""
     target, known = layers[0].target, [s * layer.shared for layer, s in zip(layers, shares)]
-    total = sum(known)
-    left = sum(layer.light[1] * _thrice(k / (total + 1e-9)) for layer, k in zip(layers, known))
+    total = np.sum(known, 0)
+    left = np.zeros_like(target.colours)
+    for layer, share in zip(layers, known):
+        cv2.accumulateProduct(layer.light[1], _thrice(share / (total + np.float32(1e-9))), left)
     # What an even slope leaves of the change of light runs smoothly under what is hidden.
     local = inpaint(smoothed(left.clip(-MAX_RELIGHT, MAX_RELIGHT), total, DETAIL_BLUR), total < 0.5)
     colours = np.full((*regions.shape_of(box), 3), -BLACK, np.float32)

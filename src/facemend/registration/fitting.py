@@ -61,7 +61,7 @@ def shared_precision(first: NDArray, second: NDArray) -> NDArray:
 
 def _doubt(residual: NDArray, shared: NDArray) -> NDArray:
     """Each pixel's variance: that of its patch, that of the whole face, and the noise."""
-    usual = cv2.norm(residual, cv2.NORM_L1) / max(np.count_nonzero(shared), 1)
+    usual = cv2.norm(residual, cv2.NORM_L1) / max(int(np.count_nonzero(shared)), 1)
     squares, share = (cv2.blur(v, (PATCH, PATCH)) for v in (residual**2, shared.astype("f4")))
     return squares / (share + np.float32(1e-6)) + np.float32(usual**2 + NOISE**2)
 

@@ -23,7 +23,7 @@ N_MODES = 36  # but for the rigid ones: more add nothing
 
 _LOWER_LIP, _UPPER_LIP, _CORNERS = np.r_[55:60, 65:68], np.r_[49:54, 61:64], np.r_[48, 54, 60, 64]
 # Each action moves some landmarks outwards, by a share of their distance from the middle, and down.
-ACTIONS = {
+ACTIONS: dict[str, list[tuple[NDArray, float, float]]] = {
     "jaw": [(np.r_[5:12], 0, 0.04), (_LOWER_LIP, 0, 0.055), (_CORNERS, 0, 0.025)],
     "lips": [(_LOWER_LIP, 0, 0.01), (_UPPER_LIP, 0, -0.008)],
     "pout": [(np.r_[48:68], -0.07, 0)],

@@ -63,7 +63,7 @@ def head_of(landmarks: NDArray, shape: tuple) -> NDArray:
 def smoothed(values: NDArray, weights: NDArray, sigma: float) -> NDArray:
     """A Gaussian blur of up to three planes that takes in only the pixels with some weight."""
     size, weights = (2 * round(2 * sigma) + 1,) * 2, weights.astype(np.float32)
-    total = cv2.GaussianBlur(weights, size, sigma) + np.float32(1e-6)
+    total: NDArray = cv2.GaussianBlur(weights, size, sigma) + np.float32(1e-6)
     if values.ndim == 3:
         weights, total = (cv2.merge([each] * values.shape[2]) for each in (weights, total))
     return cv2.GaussianBlur(values * weights, size, sigma) / total

@@ -37,7 +37,12 @@ def recall(view: View, memory: Memory, hole: NDArray, box: Box) -> tuple[NDArray
             cover = (2 * cv2.GaussianBlur(trusted.astype("f4"), (0, 0), FEATHER) - 0.8).clip(0, 1)
             layers.append(layer)
             covers.append(cover)
-            weights.append(cover**3 * _off_the_head(view, keyframe) * (weight / math.sqrt(BEST_LIKENESS - layer.likeness)) + 1e-12)
+            weights.append(
+                cover**3
+                * _off_the_head(view, keyframe)
+                * (weight / math.sqrt(BEST_LIKENESS - layer.likeness))
+                + 1e-12
+            )
     if not layers:
         return None
     total = sum(weights)
@@ -46,7 +51,7 @@ def recall(view: View, memory: Memory, hole: NDArray, box: Box) -> tuple[NDArray
 
 
 def _off_the_head(view: View, keyframe: Keyframe) -> NDArray:
-    """1, but less beside the head while an occluder is about. The detector often misses it there."""
+    """1, but less beside the head while an occluder is about: it is often missed there."""
     head = cv2.blur(grown(view.head, 1).astype(np.float32), (3, 3))
     return np.maximum(head, np.float32(((keyframe.calm + 1) / (CALM + 1)) ** 2))
 

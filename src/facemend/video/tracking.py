@@ -30,7 +30,9 @@ from facemend.video.memory import Memory
 # person in two frames in a row has 0.95 or more.
 SAME_PERSON = 0.94
 SEARCH_EVERY = 5  # frames between searches for new faces, which is how late one can be noticed
-UNCONFIRMED_FRAMES = 15  # for how long a face is followed that the searches do not find
+# For how long a face is followed that the searches do not find, as under a large hand: if only one
+# search ever found it, and if several did.
+UNCONFIRMED_FRAMES = 15, 90
 LOST_FRAMES = 60  # for how long a person who is out of sight may come back with their memory
 YOUNG_FRAMES = 10  # for how long a new track is compared with those lost nearby
 N_COMPARED = 2  # the most tracks that one face is compared with, among the live and among the lost
@@ -134,7 +136,8 @@ class Tracker:
             return not any(pose.overlaps(_pose(other)) for other in (*found, *faces))
 
         for track in live:
-            if self._number - track.confirmed <= UNCONFIRMED_FRAMES and is_new(track.pose):
+            patience = UNCONFIRMED_FRAMES[track.confirmed > track.born]
+            if self._number - track.confirmed <= patience and is_new(track.pose):
                 face = LocatedFace.of(read_face(rgb, track.pose))
                 pose = _pose(face)
                 inside = 0 <= pose.x < rgb.shape[1] and 0 <= pose.y < rgb.shape[0]
