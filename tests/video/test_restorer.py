@@ -208,6 +208,14 @@ def test_a_known_face_is_followed_while_searches_fail(portrait, monkeypatch, n_f
     assert bool(faces) == followed
 
 
+def test_a_face_is_filled_in_the_frames_before_it_was_found(bearded, monkeypatch):
+    searches, locate = iter(range(100)), Pipeline.locate
+    monkeypatch.setattr(Pipeline, "locate", lambda *a: locate(*a) if next(searches) > 4 else [])
+    images = restored([np.full_like(bearded, 90)] + [covered(bearded, MOUTH)] * 4 + [bearded] * 2)
+    assert np.abs(images[0] - 90).max() < 15
+    assert max(error(image, bearded, MOUTH) for image in images[1:]) < 6
+
+
 def test_what_the_detector_misses_of_a_passing_hand_goes_and_is_not_copied(portrait):
     class SeesHalf(SeesBlue):
         def sees(self, blue):

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,20 +24,12 @@ from facemend.stages import Method
 from facemend.threads import serial_blas
 from facemend.video.filling import SteadyFill
 from facemend.video.passing import lasting_choice, with_missed, with_own_outline
-from facemend.video.tracking import Track, TrackedFace, Tracker
+from facemend.video.tracking import Frame, Track, TrackedFace, Tracker
 
 LOOK_AHEAD = 45  # frames: a second and a half at 30 a second
 LOOK_AHEAD_BYTES = 200e6  # so large frames look less far
 FOR_STILLS = {"mask", "boxes", "landmarks", "detection"}
 LARGER = 1.2  # how much larger another face must be to take over as the largest
-
-
-@dataclass(frozen=True, eq=False)
-class _Frame:
-    number: int
-    pixels: NDArray
-    rgb: NDArray
-    faces: list[TrackedFace]
 
 
 class Restorer:
@@ -77,14 +70,19 @@ class Restorer:
             yield from map(self._restore_crop, frames)
             return
         tracker = Tracker(self._pipeline, self._remove)
-        ahead: deque[_Frame] = deque()
-        for number, pixels in enumerate(frames):
-            rgb = as_rgb8(pixels)
-            with serial_blas():
-                faces = tracker(rgb)
-            ahead.append(_Frame(number, pixels, rgb, faces))
-            if len(ahead) > max(min(LOOK_AHEAD, LOOK_AHEAD_BYTES / pixels.nbytes), 1):
-                yield self._restore(ahead.popleft())
+        ahead: deque[Frame] = deque()
+        # The faces of the newest frame are found while the oldest is filled and written.
+        with ThreadPoolExecutor(1) as helper:
+            stream = iter(frames)
+            pixels, number = next(stream, None), 0
+            while pixels is not None:
+                frame = Frame(number, pixels, as_rgb8(pixels), [])
+                finding = helper.submit(tracker.find, frame.rgb)
+                if len(ahead) >= max(min(LOOK_AHEAD, LOOK_AHEAD_BYTES / pixels.nbytes), 2):
+                    yield self._restore(ahead.popleft())
+                pixels, number = next(stream, None), number + 1
+                frame.faces.extend(tracker.remember(finding.result(), ahead))
+                ahead.append(frame)
         while ahead:
             yield self._restore(ahead.popleft())
 
@@ -97,7 +95,7 @@ class Restorer:
         self._largest = chosen.track
         return [chosen]
 
-    def _plan(self, face: TrackedFace, frame: _Frame) -> Plan:
+    def _plan(self, face: TrackedFace, frame: Frame) -> Plan:
         occlusion, remove = lasting_choice(face, self._remove)
         (plan,) = plan_holes(self._pipeline.model.frame, [occlusion], "all", remove)
         for other in frame.faces:
@@ -113,7 +111,7 @@ class Restorer:
         return plan
 
     @serial_blas()
-    def _restore(self, frame: _Frame) -> tuple[NDArray, NDArray]:
+    def _restore(self, frame: Frame) -> tuple[NDArray, NDArray]:
         faces = (with_own_outline(with_missed(face)) for face in self._selected(frame.faces))
         plans = [(face, self._plan(face, frame)) for face in faces]
         plans = [(face, plan) for face, plan in plans if plan.hole.wanted.any()]

@@ -5,6 +5,7 @@ both show skin, looks all but identical to it. In doubt a new track starts, whic
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,6 +23,7 @@ from facemend.locate.pose import Pose
 from facemend.pipeline import Pipeline
 from facemend.registration.alignment import ROUGH, Alignment, align
 from facemend.registration.view import View, mask_in_crop
+from facemend.threads import serial_blas
 from facemend.video.holding import Holder
 from facemend.video.masks import by_kind
 from facemend.video.memory import Memory
@@ -29,7 +31,7 @@ from facemend.video.memory import Memory
 # Held-out people in the same pose, place and light have a likeness of at most about 0.9. One
 # person in two frames in a row has 0.95 or more.
 SAME_PERSON = 0.94
-SEARCH_EVERY = 5  # frames between searches for new faces, which is how late one can be noticed
+SEARCH_EVERY = 5  # frames between searches for new faces
 # For how long a face is followed that the searches do not find, as under a large hand: if only one
 # search ever found it, and if several did.
 UNCONFIRMED_FRAMES = 15, 90
@@ -65,6 +67,14 @@ class TrackedFace:
     link: Alignment | None
 
 
+@dataclass(frozen=True, eq=False)
+class Frame:
+    number: int
+    pixels: NDArray
+    rgb: NDArray
+    faces: list[TrackedFace]
+
+
 class Tracker:
     """Call it with each frame in turn, for its faces, largest first."""
 
@@ -75,6 +85,11 @@ class Tracker:
         self._searched = 0
 
     def __call__(self, rgb: NDArray) -> list[TrackedFace]:
+        return self.remember(self.find(rgb), [])
+
+    @serial_blas()
+    def find(self, rgb: NDArray) -> list[TrackedFace]:
+        """The first half of a call. It touches no memory, so frames may be filled meanwhile."""
         self._number += 1
         self._tracks = [t for t in self._tracks if self._number - t.view.number <= LOST_FRAMES]
         live = [track for track in self._tracks if track.view.number == self._number - 1]
@@ -85,8 +100,33 @@ class Tracker:
         if not live or len(faces) < len(live):
             self._searched = self._number
             faces = self._match(rgb, self._pipeline.locate(rgb), live)
-        faces = [self._advance(face, faces) for face in faces]
-        return sorted(faces, key=lambda face: -face.occlusion.face.size)
+        return faces
+
+    @serial_blas()
+    def remember(self, faces: list[TrackedFace], earlier: Sequence[Frame]) -> list[TrackedFace]:
+        """The second half. A new face is also added to the `earlier` frames that show it."""
+        faces = [face if face.link else self._traced_back(face, earlier) for face in faces]
+        return _by_size([self._advance(face, faces) for face in faces])
+
+    def _traced_back(self, face: TrackedFace, earlier: Sequence[Frame]) -> TrackedFace:
+        """Follow a new `face` backwards, while no other is near. It comes back with its link."""
+        trail = [face]
+        for frame in reversed(earlier):
+            pose = _pose(trail[0].occlusion.face)
+            if any(_distance(_pose(f.occlusion.face), pose) < NEAR for f in frame.faces):
+                break
+            if not (located := _face_near(frame.rgb, pose)):
+                break
+            (occlusion,) = self._pipeline.detect(frame.rgb, [located])
+            view = self._view(frame.rgb, occlusion, frame.number)
+            link = align(trail[0].view, view, ROUGH, freedom=ONE_FRAME)
+            if link.likeness < SAME_PERSON:
+                break
+            trail[:1] = TrackedFace(face.track, occlusion, view, None), replace(trail[0], link=link)
+        for each in trail[:-1]:
+            frame = earlier[each.view.number - self._number]
+            frame.faces[:] = _by_size([*frame.faces, self._advance(each, [])])
+        return trail[-1]
 
     def _match(
         self, rgb: NDArray, found: list[LocatedFace], live: list[Track]
@@ -94,7 +134,7 @@ class Tracker:
         """The `found` faces, and those that are still where a `live` track left them."""
         faces = found + self._followed(rgb, found, live)
         occlusions = self._pipeline.detect(rgb, faces)
-        views = [self._view(rgb, each) for each in occlusions]
+        views = [self._view(rgb, each, self._number) for each in occlusions]
         pairs = [
             (index, track, align(view, track.view, ROUGH, freedom=ONE_FRAME))
             for index, view in enumerate(views)
@@ -112,13 +152,13 @@ class Tracker:
             matched[index].track.confirmed = self._number
         return list(matched.values())
 
-    def _view(self, rgb: NDArray, occlusion: Occlusion) -> View:
+    def _view(self, rgb: NDArray, occlusion: Occlusion, number: int) -> View:
         frame, hidden = self._pipeline.model.frame, self._foreign(occlusion)
         assert isinstance(frame, MeshFrame)
         view = View.of(
             frame, rgb[occlusion.box], hidden, occlusion.landmarks, occlusion.face.spread
         )
-        return replace(view, number=self._number)
+        return replace(view, number=number)
 
     def _foreign(self, occlusion: Occlusion) -> NDArray:
         """All that hides the face, but for what is worn and stays: that is remembered with it."""
@@ -138,10 +178,8 @@ class Tracker:
         for track in live:
             patience = UNCONFIRMED_FRAMES[track.confirmed > track.born]
             if self._number - track.confirmed <= patience and is_new(track.pose):
-                face = LocatedFace.of(read_face(rgb, track.pose))
-                pose = _pose(face)
-                inside = 0 <= pose.x < rgb.shape[1] and 0 <= pose.y < rgb.shape[0]
-                if inside and face.size >= MIN_FACE and is_new(pose):
+                face = _face_near(rgb, track.pose)
+                if face and is_new(_pose(face)):
                     faces.append(face)
         return faces
 
@@ -162,7 +200,7 @@ class Tracker:
             self._reunite(track, track.view.without(heads))
         track.memory.add(track.view, going, kinds)
         # The others may have been there since the last search.
-        track.memory.disown(heads, self._number, SEARCH_EVERY if self._newcomer(faces) else 0)
+        track.memory.disown(heads, view.number, SEARCH_EVERY if self._newcomer(faces) else 0)
         return replace(face, occlusion=occlusion, view=view)
 
     def _newcomer(self, faces: list[TrackedFace]) -> bool:
@@ -170,12 +208,10 @@ class Tracker:
 
     def _reunite(self, track: Track, view: View) -> None:
         """Give a new track the memory of a lost one that shows the same person as `view`."""
-        lost = [other for other in self._tracks if other.view.number < track.born]
+        lost = [other for other in self._tracks if other.view.number < min(track.born, view.number)]
         for other in _nearest(lost, track.pose):
-            if (
-                align(view, other.memory.nearest(view), ROUGH, freedom=A_WHILE).likeness
-                >= SAME_PERSON
-            ):
+            link = align(view, other.memory.nearest(view), ROUGH, freedom=A_WHILE)
+            if link.likeness >= SAME_PERSON:
                 other.memory.absorb(track.memory)
                 track.memory = other.memory
                 self._tracks.remove(other)
@@ -187,8 +223,21 @@ def _pose(face: LocatedFace) -> Pose:
     return face.pose
 
 
-def _nearest(tracks: list[Track], pose: Pose) -> list[Track]:
-    def distance(track: Track) -> float:
-        return math.hypot(track.pose.x - pose.x, track.pose.y - pose.y) / pose.size
+def _face_near(rgb: NDArray, pose: Pose) -> LocatedFace | None:
+    face = LocatedFace.of(read_face(rgb, pose))
+    pose = _pose(face)
+    inside = 0 <= pose.x < rgb.shape[1] and 0 <= pose.y < rgb.shape[0]
+    return face if inside and face.size >= MIN_FACE else None
 
-    return sorted((track for track in tracks if distance(track) < NEAR), key=distance)[:N_COMPARED]
+
+def _by_size(faces: list[TrackedFace]) -> list[TrackedFace]:
+    return sorted(faces, key=lambda face: -face.occlusion.face.size)
+
+
+def _distance(other: Pose, pose: Pose) -> float:
+    return math.hypot(other.x - pose.x, other.y - pose.y) / pose.size
+
+
+def _nearest(tracks: list[Track], pose: Pose) -> list[Track]:
+    near = [track for track in tracks if _distance(track.pose, pose) < NEAR]
+    return sorted(near, key=lambda track: _distance(track.pose, pose))[:N_COMPARED]
