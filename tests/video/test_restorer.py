@@ -304,6 +304,16 @@ def test_no_fill_lingers_once_the_occluder_has_gone(portrait, censored, scene):
     assert error(restored([censored, picture], method="fusion")[1], picture, BAR) < 3
 
 
+def test_skin_is_not_held_for_a_hand_of_its_colour_that_has_gone(portrait):
+    class SeesAWholeHand(SeesBlue):
+        def sees(self, blue):  # of which only the middle differs from the face
+            blue[:] = cv2.dilate(blue.view(np.uint8), np.ones((25, 25), np.uint8))
+            return blue.any()
+
+    frames = film([portrait, covered(portrait, MOUTH), portrait])
+    assert [mask.any() for _, mask in Restorer(method=SeesAWholeHand())(frames)] == [0, 1, 0]
+
+
 def test_a_guess_keeps_up_with_the_light(censored):
     bright, dim = restored([censored, np.uint8(censored * 0.9)], method="fusion")
     assert dim[BAR].mean() / bright[BAR].mean() == pytest.approx(0.9, abs=0.03)

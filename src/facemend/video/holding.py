@@ -12,6 +12,7 @@ from facemend.video.masks import by_kind, with_more
 HOLD_FRAMES = 6
 EDGE = 3  # pixels of the crop
 ALIKE = 0.08  # in logarithms: a patch that changed by less shows the same thing, given noise
+STILL = 0.85  # of an occluder must be alike: where a hand has left, much skin looks as it did
 
 
 class Holder:
@@ -30,8 +31,10 @@ class Holder:
             for kind, life in self._lives.items():
                 moved = link.pull(life, cv2.INTER_NEAREST)
                 # No two frames agree along a sharp edge, so that goes by what lies inside it.
-                stays = grown(same & ~grown(moved == 0, 1), EDGE) & view.clear
-                lives[kind] = (np.maximum(moved, 1) - 1) * stays
+                inside, core = (~grown(moved == 0, width) for width in (1, EDGE))
+                if np.count_nonzero(same & core) >= STILL * np.count_nonzero(core):
+                    stays = grown(same & inside, EDGE) & view.clear
+                    lives[kind] = (np.maximum(moved, 1) - 1) * stays
         # A sliver is the edge of something that has moved on.
         held = {kind: grown(~grown(life == 0, 1), 1) for kind, life in lives.items()}
         for kind, mask in by_kind(occlusion):
