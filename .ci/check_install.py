@@ -14,7 +14,7 @@ from skimage import data, img_as_ubyte, io, transform
 CHECKOUT = Path(__file__).resolve().parents[1]
 MAX_WHEEL_BYTES = 40_000_000
 OFFLINE = ["unshare", "--map-root-user", "--net"]  # a Linux namespace with no interface up
-NETWORKS = "scout", "finder", "landmarker", "refiner", "painter"
+NETWORKS = "scout", "finder", "landmarker", "estimator", "painter"
 WEIGHTS = "model.npz", "donors.npz", *(f"{name}.onnx" for name in NETWORKS)
 ZOOM = 3  # only a large face calls on the donors
 BAR = np.s_[88 * ZOOM : 114 * ZOOM, 180 * ZOOM : 270 * ZOOM]  # the astronaut's eyes

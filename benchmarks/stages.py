@@ -22,14 +22,12 @@ from benchmarks.workload import Workload
 # Each function by the name that its caller knows. A stage's time leaves out the stages inside it.
 STAGES = {
     "Face finder": "facemend.locate.finder._search",
-    "Landmark and occlusion network": "facemend.pipeline.Pipeline.locate",
+    "Landmarker": "facemend.pipeline.Pipeline.locate",
     "Outlining the occluders": "facemend.pipeline.Pipeline.detect",
     "Planning the holes": "facemend.api.plan_holes",
-    "Warps to the frame and back": "facemend.fill.fusion.fill_in_frame",
-    "Global texture": "facemend.fill.structure.estimate",
-    "Refining network": "facemend.fill.fusion.refine",
-    "Painting network": "facemend.fill.fusion.painted",
-    "Grafting detail": "facemend.fill.fusion.transplanted",
+    "Estimator": "facemend.fill.fusion.Estimate.of",
+    "Painter": "facemend.fill.fusion.painted",
+    "Grafts": "facemend.fill.fusion.transplanted",
     "Blend": "facemend.methods.seamless",
     "The rest": "facemend.restore",
 }

@@ -10,13 +10,13 @@ import torch
 
 from facemend import networks
 from facemend.model.model import Model
-from training import donors, faces, finder, landmarker, painter, refiner, runs, scout, statistics
+from training import donors, faces, finder, landmarker, painter, runs, scout, statistics
 from training.compositor import Compositor
 from training.holes import N_HOLES, Holes
 
 DETECTORS = {"scout": scout, "finder": finder, "landmarker": landmarker}
-# In this order: the holes come from the landmarker, and the painter's estimates from the refiner.
-STAGES = "model", "donors", *DETECTORS, "refiner", "painter"
+# In this order: the painter's holes come from the landmarker. The estimator is built with it.
+STAGES = "model", "donors", *DETECTORS, "painter"
 MAX_FILLED_YAW = 48
 
 
@@ -60,11 +60,8 @@ class Run:
             donors.save(
                 faces.read_index(self.data / "train"), self.model, self.output / "donors.npz"
             )
-        elif stage == "refiner":
-            needs = self.holes, self.model, filled
-            refiner.save(self._train(stage, refiner, *needs), path, *needs)
         elif stage == "painter":
-            sampler = painter.Sampler(filled, self.holes, self.model)
+            sampler = painter.Sampler(filled, self.holes, self.model.frame)
             painter.save(self._train(stage, painter, sampler), path, sampler)
         else:
             recipe = DETECTORS[stage]

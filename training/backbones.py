@@ -1,4 +1,4 @@
-"""The first stages of two ImageNet networks, as plain modules with timm's pretrained weights."""
+"""The first stages of three ImageNet networks, as plain modules with timm's pretrained weights."""
 
 import torch
 import torch.nn.functional as F
@@ -22,15 +22,15 @@ def doubled(features: Tensor) -> Tensor:
 class Block(nn.Module):
     """A residual block with no normalisation, for the networks that start from nothing."""
 
-    def __init__(self, width: int, inner: int | None = None) -> None:
+    def __init__(self, width: int, dropout: float = 0) -> None:
         super().__init__()
-        self.first = nn.Conv2d(width, inner or width, 3, padding=1)
-        self.second = nn.Conv2d(inner or width, width, 3, padding=1)
+        self.first, self.second = (nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
+        self.dropout = nn.Dropout(dropout) if dropout else nn.Identity()
         nn.init.kaiming_normal_(self.first.weight, nonlinearity="relu")
         self.second.weight.data *= 0.25
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.second(self.first(x).relu_())
+        return x + self.second(self.dropout(self.first(x).relu_()))
 
 
 def standardised(pixels: Tensor) -> Tensor:
@@ -41,6 +41,36 @@ def standardised(pixels: Tensor) -> Tensor:
 def _pretrain(module: nn.Module, name: str) -> None:
     weights = load_file(hf_hub_download(f"timm/{name}", "model.safetensors"))
     module.load_state_dict({key: weights[key] for key in module.state_dict()})
+
+
+class VGG(nn.Module):
+    """VGG-16's frozen features at strides 1 to 16, each position scaled to unit RMS."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        layers, inputs = [], 3
+        for width, depth in zip((64, 128, 256, 512, 512), (2, 2, 3, 3, 3)):
+            for _ in range(depth):
+                layers += [nn.Conv2d(inputs, width, 3, padding=1), nn.ReLU()]
+                inputs = width
+            layers.append(nn.MaxPool2d(2))
+        self.features = nn.Sequential(*layers[:-1])
+        _pretrain(self, "vgg16.tv_in1k")
+        self.requires_grad_(False).bfloat16()
+
+    def forward(self, picture: Tensor) -> list[Tensor]:
+        x, levels = (1.1 * picture + 0.2).contiguous(memory_format=torch.channels_last), []
+        for layer in self.features:
+            if isinstance(layer, nn.MaxPool2d):
+                levels.append(x)
+                # Near the maximum, but with a smooth gradient (Ding and others, 2020).
+                x = (1.3 * F.avg_pool2d(x.float().square(), 2) + 1e-3).sqrt().to(x.dtype)
+            else:
+                x = layer(x)
+        return [
+            (f * (f.float().square().mean(1, keepdim=True) + 0.03).rsqrt()).to(f.dtype)
+            for f in (*levels, x)
+        ]
 
 
 class _Residual(nn.Module):
@@ -57,13 +87,13 @@ class _Residual(nn.Module):
 class ResNet(nn.Module):
     """ResNet-18 to layer 3: 64, 64, 128 and 256 features at strides 2, 4, 8 and 16."""
 
-    def __init__(self, weights: str = "resnet18.a1_in1k") -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.conv1, self.bn1, _ = conv(3, 64, 7, 2)
         self.layer1 = nn.Sequential(_Residual(64, 64), _Residual(64, 64))
         self.layer2 = nn.Sequential(_Residual(64, 128), _Residual(128, 128))
         self.layer3 = nn.Sequential(_Residual(128, 256), _Residual(256, 256))
-        _pretrain(self, weights)
+        _pretrain(self, "resnet18.a1_in1k")
 
     def forward(self, x: Tensor) -> list[Tensor]:
         # The stem stays as ImageNet left it: its gradient is a fifth of a step's time.

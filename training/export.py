@@ -35,8 +35,13 @@ class _Samples(quantization.CalibrationDataReader):
         return next(self.samples, None)
 
 
-def quantise(path: Path, samples: Iterable[dict], keep: tuple[str, ...]) -> None:
-    """Run the convolutions in 8 bits, but for the nodes whose names start with one of `keep`."""
+def quantise(path: Path, samples: Iterable[dict], heads: tuple[str, ...]) -> None:
+    """Run the convolutions in 8 bits, but for the `heads` and all that follows from them."""
+    kept, exact = [], set()
+    for node in onnx.load(path).graph.node:
+        if node.name.startswith(heads) or exact.intersection(node.input):
+            kept.append(node.name)
+            exact.update(node.output)
     quantization.quantize_static(
         path,
         path,
@@ -45,7 +50,7 @@ def quantise(path: Path, samples: Iterable[dict], keep: tuple[str, ...]) -> None
         reduce_range=True,  # full 8-bit weights overflow on processors without VNNI
         activation_type=quantization.QuantType.QUInt8,
         op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool", "Concat", "Resize"],
-        nodes_to_exclude=[n.name for n in onnx.load(path).graph.node if n.name.startswith(keep)],
+        nodes_to_exclude=kept,
     )
 
 

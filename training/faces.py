@@ -14,7 +14,7 @@ from PIL import Image
 from facemend.geometry import affine
 from facemend.locate import scheme
 from facemend.locate.pose import Pose
-from facemend.model.model import Model
+from facemend.subspace.pca import Subspace
 
 CANVAS_SIDE, CANVAS_FACE = 256, 108.0
 
@@ -75,8 +75,8 @@ def mirrored(image: NDArray, points: NDArray) -> tuple[NDArray, NDArray]:
     return cv2.flip(image, 1), points[scheme.MIRROR] * [-1, 1] + [image.shape[1] - 1, 0]
 
 
-def wobble(rng: Generator, model: Model, most: float) -> NDArray:
+def wobble(rng: Generator, shapes: Subspace, most: float) -> NDArray:
     """Errors of landmarks, in ways that a face could be, with an RMS of up to about `most`."""
-    spreads = model.shape.variances**0.25
-    errors = (rng.standard_normal(len(spreads)) * spreads @ model.shape.basis).reshape(-1, 2)
+    spreads = shapes.variances**0.25
+    errors = (rng.standard_normal(len(spreads)) * spreads @ shapes.basis).reshape(-1, 2)
     return errors * rng.uniform(0, most) * np.sqrt(len(errors) / np.square(spreads).sum())

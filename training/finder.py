@@ -114,20 +114,24 @@ def _targets(poses: list[Pose]) -> tuple:
 
 
 def train(compositor: Compositor, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
-    def losses(network: nn.Module, rng: Generator, _: int) -> dict[str, Tensor]:
-        scene, target, weight = loop.collate([sample(rng, compositor) for _ in range(BATCH)])
+    importance = torch.tensor([2, 2, 1.5, 1], device=loop.DEVICE).view(4, 1, 1)
+
+    def draw(rng: Generator) -> list[tuple]:
+        return [sample(rng, compositor) for _ in range(BATCH)]
+
+    def losses(network: nn.Module, _: Tensor, scene: Tensor, target: Tensor, weight: Tensor):
         (cells,) = loop.forward(network, scene)
         odds, is_face = cells[:, 0], target[:, 0]
         error = F.binary_cross_entropy_with_logits(odds, is_face, weight, reduction="none")
         focus = (odds.sigmoid() - is_face).abs()  # nearly all cells are easy background
-        miss = (cells[:, 1:] - target[:, 1:]).abs() * torch.tensor([2, 2, 1.5, 1]).view(4, 1, 1)
+        miss = (cells[:, 1:] - target[:, 1:]).abs() * importance
         return {
             "face": (error * focus).sum() / (4 * BATCH),
             "pose": (miss.sum(1) * is_face * weight).sum() / (4 * BATCH),
         }
 
     torch.manual_seed(seed)
-    return loop.fit(Finder(), losses, checkpoint, steps=steps, rate=RATE, seed=seed)
+    return loop.fit(loop.Learner(Finder(), losses, RATE), draw, checkpoint, steps, seed)
 
 
 def save(network: nn.Module, path: Path, _: Compositor) -> None:

@@ -19,7 +19,7 @@ from training.backbones import ResNet, conv, doubled, standardised
 from training.compositor import NO_KIND, Compositor
 from training.muon import Muon
 
-BATCH, STEPS, RATE = 32, 18000, 1e-3
+BATCH, STEPS, RATE = 96, 18000, 1e-3
 FACELESS, ROLLED = 0.11, 0.06  # shares of the samples
 FULL_SHADOW = 0.14  # the darkness at which a pixel counts as wholly shaded
 FRAME_PIXELS = 120  # of the crop: the thinnest spectacles cover as many
@@ -65,7 +65,7 @@ class Landmarker(nn.Module):
         middle = self.up8(torch.cat([middle, doubled(coarse)], 1))
         fine = self.up4(torch.cat([fine, doubled(self.narrow(middle)), self.pixels(x)], 1))
         heat, nudge = self.heat(middle).flatten(2).float(), self.nudge(whole).float()
-        with torch.autocast("cpu", enabled=False):  # bfloat16 cannot hold a fraction of a pixel
+        with torch.autocast(loop.DEVICE, enabled=False):  # bfloat16 holds no fraction of a pixel
             points = heat.softmax(2) @ self.cells + nudge.view(-1, scheme.N_POINTS, 2)
         spread = F.softplus(self.spread(whole).float()) + 0.3
         kinds = self.fine_kinds(fine) + doubled(self.broad_kinds(middle))
@@ -133,7 +133,8 @@ def sample(rng: Generator, compositor: Compositor) -> tuple:
     shot.truth[SHADOW] = np.minimum(shot.truth[SHADOW] / FULL_SHADOW, 1)
     kind = np.where(inside & (turns[0] > 0), shot.kind, NO_KIND)[2::4, 2::4].astype(np.int64)
     worn = shot.spectacles & inside & (turns[0] > 0)
-    return image, shot.points.astype(np.float32), turns, shot.truth, weight, kind, worn
+    truth, weight = ((255 * maps + 0.5).astype(np.uint8) for maps in (shot.truth, weight))
+    return image, shot.points.astype(np.float32), turns, truth, weight, kind, worn
 
 
 def _overlap_loss(odds: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
@@ -146,14 +147,14 @@ def _overlap_loss(odds: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
 
 def _worn_frames_loss(odds: Tensor, worn: Tensor) -> Tensor:
     """Real spectacles have no outline, but some pixels round their wearer's eyes must be frame."""
-    wearers = worn.flatten(1).any(1)
-    likeliest = odds[wearers].masked_fill(~worn[wearers], -9).flatten(1).topk(FRAME_PIXELS).values
+    likeliest = odds.masked_fill(~worn, -9).flatten(1).topk(FRAME_PIXELS).values
     # Bounded, since a few of the wearers are wrongly labelled.
-    return (1 - (likeliest / 2).sigmoid()).mean(1).sum() / len(odds)
+    return (1 - (likeliest / 2).sigmoid()).mean(1).mul(worn.flatten(1).any(1)).mean()
 
 
-def losses(network: nn.Module, samples: list[tuple]) -> dict[str, Tensor]:
-    crop, landmarks, turns, truth, weight, kind, worn = loop.collate(samples)
+def losses(network: nn.Module, _: Tensor, *batch: Tensor) -> dict[str, Tensor]:
+    crop, landmarks, turns, truth, weight, kind, worn = batch
+    truth, weight = truth / 255, weight / 255
     points, spread, score, odds, kinds = loop.forward(network, crop)
     odds, upright = odds.contiguous(), turns[:, 0]
     error = (points - landmarks).norm(dim=2)
@@ -177,11 +178,12 @@ def losses(network: nn.Module, samples: list[tuple]) -> dict[str, Tensor]:
 
 
 def train(compositor: Compositor, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
-    def batch(network: nn.Module, rng: Generator, _: int) -> dict[str, Tensor]:
-        return losses(network, [sample(rng, compositor) for _ in range(BATCH)])
+    def draw(rng: Generator) -> list[tuple]:
+        return [sample(rng, compositor) for _ in range(BATCH)]
 
     torch.manual_seed(seed)
-    return loop.fit(Landmarker(), batch, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon)
+    learner = loop.Learner(Landmarker(), losses, RATE, Muon)
+    return loop.fit(learner, draw, checkpoint, steps=steps, seed=seed)
 
 
 def save(network: nn.Module, path: Path, compositor: Compositor) -> None:
@@ -189,7 +191,5 @@ def save(network: nn.Module, path: Path, compositor: Compositor) -> None:
     crops = [{"crop": sample(rng, compositor)[0][None]} for _ in range(64)]
     export.write(network, {"crop": torch.from_numpy(crops[0]["crop"])}, path)
     # Three times as fast in 8 bits, and as accurate, so long as the outputs stay in floats.
-    export.quantise(
-        path, crops, keep=("/heat", "/maps", "/fine_kinds", "/broad_kinds", "/Add", "/Resize_3")
-    )
+    export.quantise(path, crops, heads=("/heat", "/maps", "/fine_kinds", "/broad_kinds"))
     export.halve(path)

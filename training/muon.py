@@ -1,5 +1,7 @@
 """Muon (Jordan and others, 2024), which needs far fewer samples to train a network from scratch."""
 
+from collections import defaultdict
+
 import torch
 from torch import Tensor
 
@@ -7,15 +9,15 @@ MOMENTUM = 0.92
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """`matrix` with all its singular values brought near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    """Each of the `matrices` with all its singular values brought near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
     a, b, c = _NEWTON_SCHULZ
-    x = (matrix / (matrix.norm() + 1e-12)).bfloat16()
+    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
     for _ in range(5):
-        gram = x @ x.T
-        x = a * x + (b * gram + c * gram @ gram) @ x
+        gram = x @ x.mT
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), x, beta=a)
     return x
 
 
@@ -24,16 +26,20 @@ class Muon(torch.optim.AdamW):
 
     @torch.no_grad()
     def step(self) -> None:
-        (group,) = self.param_groups
+        (group,), alike = self.param_groups, defaultdict(list)
         for weight in group["params"]:
             if weight.ndim > 1 and len(weight) >= 32 and weight.grad is not None:
-                state = self.state[weight]
-                state.setdefault("step", torch.zeros(()))  # AdamW expects one when it resumes
-                momentum = state.setdefault("momentum", torch.zeros_like(weight))
-                momentum.lerp_(weight.grad, 1 - MOMENTUM)
-                matrix = weight.grad.lerp(momentum, MOMENTUM).flatten(1)
-                size = 0.2 * max(matrix.shape) ** 0.5  # that of an AdamW step
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(_orthogonalised(matrix).reshape(weight.shape), alpha=group["lr"] * size)
+                alike[weight.shape].append(weight)
+        for weights in alike.values():
+            state, gradients = self.state[weights[0]], torch.stack([w.grad for w in weights])
+            if not state:  # AdamW expects a step when it resumes
+                state |= {"step": torch.zeros(()), "momentum": torch.zeros_like(gradients)}
+            momentum = state["momentum"].lerp_(gradients, 1 - MOMENTUM)
+            matrices = gradients.lerp(momentum, MOMENTUM).flatten(2)
+            size = 0.2 * max(matrices.shape[1:]) ** 0.5  # that of an AdamW step
+            changes = size * _orthogonalised(matrices).reshape(gradients.shape)
+            changes = group["lr"] * (changes + group["weight_decay"] * torch.stack(weights))
+            for weight, change in zip(weights, changes):
+                weight.sub_(change)
                 weight.grad = None
         super().step()

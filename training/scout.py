@@ -32,15 +32,17 @@ class Scout(nn.Module):
 
 
 def train(compositor: Compositor, checkpoint: Path, seed: int, steps: int = STEPS) -> nn.Module:
-    def losses(network: nn.Module, rng: Generator, _: int) -> dict[str, Tensor]:
-        scene, target, weight = loop.collate([finder.sample(rng, compositor) for _ in range(BATCH)])
+    def draw(rng: Generator) -> list[tuple]:
+        return [finder.sample(rng, compositor) for _ in range(BATCH)]
+
+    def losses(network: nn.Module, _: Tensor, scene: Tensor, target: Tensor, weight: Tensor):
         (odds,) = loop.forward(network, scene)
         is_face = F.max_pool2d(target[:, 0], 2)
         settled = torch.maximum(is_face, 1 - F.max_pool2d((weight == 0).float(), 2))
         return {"face": 10 * F.binary_cross_entropy_with_logits(odds, is_face, settled)}
 
     torch.manual_seed(seed)
-    return loop.fit(Scout(), losses, checkpoint, steps=steps, rate=RATE, seed=seed, kind=Muon)
+    return loop.fit(loop.Learner(Scout(), losses, RATE, Muon), draw, checkpoint, steps, seed)
 
 
 def save(network: nn.Module, path: Path, compositor: Compositor) -> None:
@@ -48,5 +50,5 @@ def save(network: nn.Module, path: Path, compositor: Compositor) -> None:
     scenes = [{"picture": finder.sample(rng, compositor)[0][None]} for _ in range(64)]
     example = {"picture": torch.from_numpy(scenes[0]["picture"])}
     export.write(network, example, path, {"picture": {1: "height", 2: "width"}})
-    export.quantise(path, scenes, keep=("/head",))
+    export.quantise(path, scenes, heads=("/head",))
     export.feed_bytes(path)

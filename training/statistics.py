@@ -4,7 +4,6 @@ import numpy as np
 
 from facemend.model.fit import fit_model
 from facemend.model.model import Model
-from facemend.model.parts import REFINER
 from training.faces import Portrait, mirrored
 
 MAX_YAW = 40
@@ -23,4 +22,4 @@ def fit(portraits: list[Portrait]) -> Model:
             yield mirrored(*face)
 
     shapes = np.array([points for _, points in faces()])
-    return fit_model((image for image, _ in faces()), shapes, keep_faces=False, refiner=REFINER)
+    return fit_model((image for image, _ in faces()), shapes, keep_faces=False, refined=True)

@@ -65,7 +65,7 @@ class Trial:
             hole = self.hole(region, model.mesh.shape * model.size[0] - 0.5, model.size)
             exposure = model.frame.exposure(planes, hole | beyond)
             seen = planes * ~hole[..., None] / exposure
-            fills = (_recovery(m, model)(seen, hole | beyond, points).planes for m in methods)
+            fills = (_recovery(m, model)(seen, hole | beyond, points) for m in methods)
             yield [abs(exposure * fill - planes)[hole, 0].mean() for fill in fills]
 
 

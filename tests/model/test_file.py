@@ -92,7 +92,7 @@ def test_values_out_of_range_are_refused(tmp_path, change):
         Model.load(saved(tmp_path, version_1() | change))
 
 
-def test_the_refiner_is_refused_for_another_scheme(tmp_path):
+def test_a_refined_model_of_another_scheme_is_refused(tmp_path):
     detail = {f"detail.{name}": a for name, a in Model.bundled().detail.to_arrays().items()}
     with pytest.raises(ModelError, match="84 landmarks, not 4"):
         Model.load(saved(tmp_path, version_1() | detail | {"refined": True}))

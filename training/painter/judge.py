@@ -1,154 +1,136 @@
-"""The painter's losses: frozen features against the truth, and a critic of those features.
+"""The painter's losses: frozen features against the truth, and two critics.
 
-Nothing compares the brightness of single pixels, which would reward blur.
+One critic reads the frozen features, and soon knows an eye from a smudge. The other reads the
+pixels, and catches the patterns that would fool the first. It soon wins, by noise too faint to see,
+so it counts for little.
 """
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
-from torch.nn.utils.fusion import fuse_conv_bn_eval
-from torch.nn.utils.parametrizations import spectral_norm
 
-from training.backbones import ResNet
+from training.backbones import VGG
 
-FEATURE_WEIGHTS = "resnet18.tv_in1k"  # their gradients are less noisy than the later recipes'
-STRIDES = 2, 4, 8, 16
-# The deep levels' gradients are far stronger, and mostly noise.
-LEVELS = 4.0, 0.8, 0.6, 0.45
-TEXTURE, LIGHT, COLOUR, CRITIC = 1.0, 3.0, 5.0, 0.6
-COLOUR_SHARE = 0.2
-CRITIC_FROM, CRITIC_RAMP = 0.045, 0.015  # shares of the run
-CRITIC_RATE = 1e-3
+# The early levels compare hair with hair, which rewards blur.
+LEVELS = 0.3, 0.5, 1.0, 1.0, 1.0  # at strides 1 to 16
+WEIGHTS = {
+    "features": 1.0,
+    "pixels": 0.5,
+    "light": 2.5,
+    "colour": 4.0,
+    "seeming": 1.0,
+    "fine": 0.04,
+}
 
 
-class Judge:
+class Judge(nn.Module):
     def __init__(self) -> None:
-        self.features = Features()
-        self.critic = Critic().to(memory_format=torch.channels_last)
-        self.optimiser = torch.optim.Adam(
-            self.critic.parameters(), CRITIC_RATE, (0.0, 0.99), fused=True
+        super().__init__()
+        self.features = VGG()
+        self.seeming = nn.ModuleList(
+            _Critic(*layers)
+            for layers in (
+                [(128, 64, 2, 2), (64, 96, 3, 2), (96, 96, 3, 1)],
+                [(256, 96, 1, 1), (96, 128, 3, 2), (128, 128, 3, 1)],
+                [(512, 128, 1, 1), (128, 160, 3, 2), (160, 160, 3, 1)],
+                [(512, 160, 1, 1), (160, 160, 3, 1)],
+            )
+        )
+        self.fine = nn.ModuleList(
+            _Critic(*layers)
+            for layers in (
+                [(8, 48, 4, 2), (48, 96, 3, 2), (96, 96, 3, 1)],
+                [(96, 128, 3, 2), (128, 128, 3, 1)],
+                [(128, 192, 3, 2), (192, 192, 3, 1)],
+            )
         )
 
-    def losses(
-        self, picture: Tensor, truth: Tensor, hole: Tensor, progress: float
-    ) -> dict[str, Tensor]:
-        """The terms for a batch of pictures. The critic learns from it too."""
-        # The features' gradient in colour is mostly noise, and the critic can be fooled by coloured
-        # spots. So colour is taught by its own error, and hardly by them.
-        error, picture = picture - truth, picture.clone()
-        picture.register_hook(lambda g: torch.lerp(g.mean(1, keepdim=True), g, COLOUR_SHARE))
-        ours = self.features(picture)
+    def of_painter(self, picture: Tensor, truth: Tensor, hole: Tensor) -> tuple[dict, tuple]:
+        """The painter's terms, before `WEIGHTS`, and what `of_critics` needs."""
+        ours, error = self.features(picture), picture - truth
         with torch.no_grad():
             true = self.features(truth)
-        near = [(2 * F.avg_pool2d(hole, stride)).clamp(max=1) for stride in STRIDES]
-        gaps = [a - b for a, b in zip(ours, true)]
-        # Stubble cannot be put hair for hair, but its features' local means can be matched.
-        means = [F.avg_pool2d(gap, 16 // stride).float() for gap, stride in zip(gaps, STRIDES[:2])]
-        textures = sum((mean.square().mean(1, keepdim=True) + 1e-4).sqrt() for mean in means)
-        light = F.avg_pool2d(error, 8).abs().mean(1, keepdim=True)
-        colour = (error - error.mean(1, keepdim=True)).abs().mean(1, keepdim=True)
+        gaps = [(a.float() - b.float()).square().mean(1, keepdim=True) for a, b in zip(ours, true)]
+        colour = error - error.mean(1, keepdim=True)
         terms = {
-            "features": sum(k * _Squares.apply(gap, w) for k, gap, w in zip(LEVELS, gaps, near)),
-            "texture": TEXTURE * _mean(textures, near[3]),
-            "light": LIGHT * _mean(light, near[2]),
-            "colour": COLOUR * _mean(colour, hole),
-            "critic": torch.zeros(()),
+            "features": sum(k * _near(hole, gap) for k, gap in zip(LEVELS, gaps)),
+            "pixels": _near(hole, error.abs()),
+            "light": _near(hole, F.avg_pool2d(error, 8).abs()),
+            "colour": _near(hole, colour.abs()),
         }
-        if progress >= CRITIC_FROM:
-            self.optimiser.step()  # on the last batch: its graph needed the weights until now
-            self.optimiser.zero_grad()
-            with torch.autocast("cpu", torch.bfloat16), parametrize.cached():
-                fake, real = self.critic(picture, hole, ours), self.critic(truth, hole, true)
-            fooled = sum(
-                _mean(F.softplus(f) + F.softplus(-r), w) for f, r, w in zip(fake, real, near[1:])
-            )
-            (fooled / len(fake)).backward(inputs=list(self.critic.parameters()), retain_graph=True)
-            caught = sum(_mean(F.softplus(-f), w) for f, w in zip(fake, near[1:])) / len(fake)
-            terms["critic"] = CRITIC * min((progress - CRITIC_FROM) / CRITIC_RAMP, 1) * caught
-        return terms
+        for name, scores in self._scores(picture, hole, ours[1:], learning=False).items():
+            terms[name] = _wrongness(hole, scores, real=True)
+        return terms, (picture.detach(), [f.detach() for f in ours[1:]], truth, true[1:], hole)
+
+    def of_critics(self, picture: Tensor, ours: list, truth: Tensor, true: list, hole: Tensor):
+        fake = self._scores(picture, hole, ours, learning=True)
+        real = self._scores(truth, hole, true, learning=True)
+        return {
+            f"{name} critic": _wrongness(hole, fake[name], False)
+            + _wrongness(hole, real[name], True)
+            for name in fake
+        }
+
+    def _scores(self, picture: Tensor, hole: Tensor, features: list, learning: bool) -> dict:
+        rough = 2 * torch.tanh(4 * (picture - F.avg_pool2d(picture, 3, 1, 1)))
+        x = torch.cat([picture, rough, hole, 1 - hole], 1)
+        x, fine = x.contiguous(memory_format=torch.channels_last), []
+        for critic in self.fine:
+            x, score = critic(x, learning)
+            fine.append(score)
+        seeming = [critic(f, learning)[1] for critic, f in zip(self.seeming, features)]
+        return {"seeming": seeming, "fine": fine}
+
+    @torch.no_grad()
+    def tighten(self) -> None:
+        """One step of power iteration for each layer's spectral norm."""
+        for layer in self.modules():
+            if isinstance(layer, _Normed):
+                layer.tighten()
 
 
-def _mean(values: Tensor, weight: Tensor) -> Tensor:
-    return (values * weight).sum() / (weight.sum() + 1)
+def _near(hole: Tensor, values: Tensor) -> Tensor:
+    """The mean of `values`, which may be coarser than the `hole`, in it and along its rim."""
+    weight = (2 * F.avg_pool2d(hole, hole.shape[2] // values.shape[2])).clamp(max=1)
+    return (values.mean(1, keepdim=True) * weight).sum() / (weight.sum() + 1)
 
 
-class _Squares(torch.autograd.Function):
-    """`_mean` of the squares over all channels, in far fewer passes over them than autograd's."""
-
-    @staticmethod
-    def forward(context, gap: Tensor, weight: Tensor) -> Tensor:
-        gap = gap.permute(0, 2, 3, 1)
-        weight = weight / (gap.shape[3] * (weight.sum() + 1))
-        context.pull = gap * weight.bfloat16()[:, 0, ..., None]
-        return (context.pull * gap).sum().float()
-
-    @staticmethod
-    def backward(context, gradient: Tensor) -> tuple:
-        return (context.pull * (2 * gradient.item())).permute(0, 3, 1, 2), None
+def _wrongness(hole: Tensor, scores: list[Tensor], real: bool) -> Tensor:
+    return sum(_near(hole, F.softplus(-s if real else s)) for s in scores) / len(scores)
 
 
-class Features(nn.Module):
-    """A frozen ResNet-18's features at strides 2 to 16, each position scaled to unit variance."""
+class _Normed(nn.Conv2d):
+    """A convolution over its spectral norm. Unlike PyTorch's, a call leaves its state alone."""
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
+        super().__init__(inputs, outputs, kernel, stride, (kernel - 1) // 2)
+        self.register_buffer("left", F.normalize(torch.randn(outputs), dim=0))
+        self.register_buffer("strongest", torch.zeros_like(self.weight))
+        for _ in range(10):
+            self.tighten()
+
+    @torch.no_grad()
+    def tighten(self) -> None:
+        matrix = self.weight.flatten(1)
+        right = F.normalize(self.left @ matrix, dim=0)
+        self.left.copy_(F.normalize(matrix @ right, dim=0))
+        self.strongest.copy_(torch.outer(self.left, right).view(self.weight.shape))
+
+    def forward(self, x: Tensor, learning: bool) -> Tensor:
+        weight, bias = (p if learning else p.detach() for p in (self.weight, self.bias))
+        weight = weight / (weight * self.strongest).sum()
+        return F.conv2d(x, weight, bias, self.stride, self.padding)
+
+
+class _Critic(nn.Module):
+    """Its last features, and how real each of their places looks."""
+
+    def __init__(self, *layers: tuple) -> None:
         super().__init__()
-        net = ResNet(FEATURE_WEIGHTS).eval()
-        stem = fuse_conv_bn_eval(net.conv1, net.bn1)
-        # The same 7 x 7 filters over 2 x 2 cells, whose gradient is several times quicker.
-        self.stem = nn.Conv2d(12, 64, 4)
-        self.stem.weight.data = F.pixel_unshuffle(F.pad(stem.weight.data, (1, 0, 1, 0)), 2)
-        self.stem.bias = stem.bias
-        self.layers = nn.ModuleList([net.layer1, net.layer2, net.layer3])
-        for block in (block for layer in self.layers for block in layer):
-            block.conv1, block.bn1 = fuse_conv_bn_eval(block.conv1, block.bn1), nn.Identity()
-            block.conv2, block.bn2 = fuse_conv_bn_eval(block.conv2, block.bn2), nn.Identity()
-            if isinstance(block.downsample, nn.Sequential):
-                block.downsample = fuse_conv_bn_eval(*block.downsample)
-        self.requires_grad_(False).to(torch.bfloat16, memory_format=torch.channels_last)
+        self.layers = nn.ModuleList(_Normed(*layer) for layer in layers)
+        self.score = _Normed(layers[-1][1], 1, 1, 1)
 
-    def forward(self, picture: Tensor) -> list[Tensor]:
-        cells = F.pad(F.pixel_unshuffle(picture, 2), (2, 1, 2, 1), "replicate")
-        levels = [self.stem(cells.to(torch.bfloat16, memory_format=torch.channels_last)).relu_()]
-        x = F.avg_pool2d(levels[0], 2)
+    def forward(self, x: Tensor, learning: bool) -> tuple[Tensor, Tensor]:
         for layer in self.layers:
-            levels.append(x := layer(x))
-        return [_unit(level) for level in levels]
-
-
-def _unit(x: Tensor) -> Tensor:
-    x = x.permute(0, 2, 3, 1)
-    return F.layer_norm(x, x.shape[3:], eps=1e-4).permute(0, 3, 1, 2)
-
-
-def _normed(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Module:
-    return spectral_norm(nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2))
-
-
-class Critic(nn.Module):
-    """Scores how real each place looks, at strides 4, 8 and 16, from the frozen features."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        widths = 64, 96, 128
-        self.pixels = _normed(4, 64, 4, 4)
-        self.down = nn.ModuleList(
-            [_normed(64, 64, 2, 2), _normed(64, 96, 3, 2), _normed(96, 128, 3, 2)]
-        )
-        self.read = nn.ModuleList(_normed(a, b, 1) for a, b in zip((64, 128, 256), widths))
-        self.mix = nn.ModuleList(_normed(width, width, 3) for width in widths)
-        self.score = nn.ModuleList(_normed(width, 1, 1) for width in widths)
-
-    def forward(self, picture: Tensor, hole: Tensor, features: list[Tensor]) -> list[Tensor]:
-        # The frozen features are blind to the finest stripes, so those are shown as they are.
-        fine = picture[..., 1:, 1:] - (picture[..., :-1, 1:] + picture[..., 1:, :-1]) / 2
-        fine = F.pad(fine, (1, 0, 1, 0))
-        fine = torch.cat([torch.tanh(8 * fine) * 2, 2 * hole], 1)
-        x, scores = features[0], []
-        for level in range(3):
-            x = self.down[level](x) + self.read[level](features[level + 1])
-            if level == 0:
-                x = x + self.pixels(fine.contiguous(memory_format=torch.channels_last))
-            x = F.leaky_relu(self.mix[level](F.leaky_relu(x, 0.2)), 0.2) * 1.4
-            scores.append(2 * self.score[level](x).float())
-        return scores
+            x = 1.4 * F.leaky_relu(layer(x, learning), 0.2)
+        return x, 2 * self.score(x, learning).float()

@@ -1,5 +1,6 @@
-"""The painter's samples: windows across clean faces, each with a hole and the estimate in it."""
+"""The fill's samples: clean faces with a hole, as the estimator's crop and the painter's window."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import cv2
@@ -8,104 +9,150 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from facemend.detection.hole import Hole
-from facemend.fill import painter, structure
 from facemend.fill.canvas import MIDLINE
-from facemend.fill.filler import HiddenFace
-from facemend.fill.fusion import FusionFiller
-from facemend.frame import texture
-from facemend.geometry import affine
-from facemend.locate.face import Shape
-from facemend.locate.pose import Pose
-from facemend.model.model import Model
+from facemend.fill.estimator import cropped
+from facemend.fill.filler import HiddenFace, Reference
+from facemend.fill.hint import from_reference
+from facemend.fill.painter import places_in_crop
+from facemend.fill.planes import shown, stacked
+from facemend.frame.mesh import MeshFrame
+from facemend.geometry import affine, regions
+from facemend.locate.face import LocatedFace
+from facemend.locate.pose import BLANK, CROP_SIDE, Pose
 from training import camera
 from training.faces import Portrait, mirrored, wobble
 from training.holes import Holes
+from training.materials import noise
 
-MIN_WIDTH, SOURCE_FACE = 100, 300.0  # in pixels: smaller faces are left out, larger ones shrunk
+SOURCE_FACE = 300.0  # pixels: larger faces are shrunk to this as they are read
 # Real photos and sharp ones are the scarcest. London's turned heads repeat its people.
-CHANCES = {"faker": 1.7, "london": 1.3, "congress": 1.3, "sfhq": 1.1, "sfhq-t2i": 0.75,
-           "fairface": 0.6, "london-turned": 0.5}  # fmt: skip
-LINEAR_SHARE = 0.05  # of the estimates are not refined, as those of users' own models are not
-# In face sizes. Features stay near their true places, so that the painter can draw them sharply.
-# The outline strays as the landmarker's does, so that it learns to meet a visible jaw.
-OUTLINE_WOBBLE, FEATURE_SHARE = 0.016, 0.3
+CHANCES = {"faker": 1.3, "fairface": 1.0, "sfhq-t2i": 0.9, "london-turned": 0.4, "canada": 0.8}
+DARK_SKIN, DARK_CHANCE = 125, 1.6  # grey level of the cheeks; there are too few such faces
+# In face sizes. The painter's features stay near their true places, so that it can draw them
+# sharply. Its outline strays as the landmarker's does, so that it learns to meet a visible jaw.
+OUTLINE_WOBBLE, FEATURE_SHARE = 0.016, 0.25
+GUESS_WOBBLE, HINT_WOBBLE = 0.02, 0.014
+BEND = 0.016  # how far a face is bent, so that no two samples show just the same person
+HINTED = 0.25  # the share of the samples
+_CELL = 8  # pixels: a bend is worked out this coarsely
 
 
 @dataclass(frozen=True)
 class Scale:
     faces: tuple[int, int]  # the range of sizes
-    window: tuple[int, int]  # rows, columns: as wide as the face, so that both eyes are in it
+    window: tuple[int, int]  # rows, columns: wider than the face, so that eyes and ears are in it
     n_samples: int
-    chance: float
 
 
-SCALES = (
-    Scale((115, 150), (112, 160), 7, 0.14),
-    Scale((150, 190), (128, 208), 5, 0.24),
-    Scale((190, 232), (144, 256), 4, 0.62),
-)
+SCALES = Scale((108, 172), (128, 192), 48), Scale((172, 252), (160, 272), 28)
 
 
 class Sampler:
-    def __init__(self, portraits: list[Portrait], holes: Holes, model: Model) -> None:
-        portraits = [p for p in portraits if p.width >= MIN_WIDTH]
-        self.holes, self.model, self.sources = holes, model, [_shrunk(p) for p in portraits]
-        self.fillers = [FusionFiller(model, model.frame, 0), _LinearFiller(model, model.frame, 0)]
+    def __init__(self, portraits: list[Portrait], holes: Holes, frame: MeshFrame) -> None:
+        self.holes, self.frame, self.sources = holes, frame, [_shrunk(p) for p in portraits]
         self.sizes = np.array([Pose.of(points).size for _, points in self.sources])
-        self.chances = np.array(
-            [CHANCES.get(p.path.parent.name, 1) / (1 + (p.eyewear == "maybe")) for p in portraits]
-        )
+        self.chances = np.array([_chance(p, *s) for p, s in zip(portraits, self.sources)])
+        photos = defaultdict(list)
+        for index, portrait in enumerate(portraits):
+            photos[portrait.person] += [index] * (abs(portrait.yaw) < 20)
+        self.others = [[n for n in photos[p.person] if n != i] for i, p in enumerate(portraits)]
 
     def batch(self, rng: Generator) -> list[tuple]:
-        scale = SCALES[rng.choice(len(SCALES), p=[scale.chance for scale in SCALES])]
+        scale = SCALES[rng.integers(len(SCALES))]
         return [self.sample(rng, scale) for _ in range(scale.n_samples)]
 
     def sample(self, rng: Generator, scale: Scale) -> tuple:
-        """The network's planes, the true RGB in their units, and where that counts."""
+        """The crop's planes and truth; the window's planes, which hold the truth, and its hole;
+        and where the window's cells lie in the crop."""
         size = rng.uniform(*scale.faces)
-        rgb, points, beyond = self._photo(rng, size)
+        chances = self.chances * np.minimum(1.08 * self.sizes / size, 1) ** 6  # seldom enlarged
+        index = rng.choice(len(chances), p=chances / chances.sum())
+        source = mirrored(*self.sources[index]) if rng.random() < 0.5 else self.sources[index]
+        side = _CELL * int(max(1.65 * size, scale.window[1]) / _CELL + 1)
+        rgb, points, beyond = _posed(rng, *source, size, side)
         hole = self.holes.place(rng, points, beyond.shape) & ~beyond
-        errors = wobble(rng, self.model, OUTLINE_WOBBLE if rng.random() < 0.5 else 0.002)
+        if not hole.any():
+            return self.sample(rng, scale)
+        unknown = hole | beyond
+        shape = LocatedFace.at(points).shape_under(unknown)
+        face, hint = HiddenFace(rgb, shape, Hole(hole, unknown, hole)), None
+        if rng.random() < HINTED:
+            hint = self._hint(rng, face, source, self.others[index])
+
+        guessed = self._guessed(rng, points, shape.visible, size)
+        to_crop, picture = Pose.of(guessed).to_crop(), shown(rgb, ~unknown)
+        on_face = regions.hull_mask(points, hole.shape).view(np.uint8)
+        truth = cv2.merge([rgb, hole * (80 + 175 * on_face)])
+        truth = affine.resample(truth, to_crop, (CROP_SIDE, CROP_SIDE), 0)
+        crop = cropped(picture, hint, guessed, to_crop)
+
+        errors = wobble(rng, self.frame.shapes, OUTLINE_WOBBLE if rng.random() < 0.5 else 0.003)
         errors[17:70] *= FEATURE_SHARE
         points = points + size * errors
         window = _window(rng, hole, points, scale.window)
-        unknown, wanted = hole | beyond, np.zeros_like(hole)
-        wanted[window] = unknown[window]
-        if not wanted.any():
-            return self.sample(rng, scale)
-        shape = Shape(points, np.ones(len(points), bool), np.zeros(len(points)))
-        face = HiddenFace(rgb, shape, Hole(wanted, unknown, np.zeros_like(hole)))
-        filler = self.fillers[int(rng.random() < LINEAR_SHARE)]
-        draft = painter.drafted(face, window, filler.in_frame(face, filler.estimate))
-        exposure = np.float32(texture.exposure_for(painter.skin_of(face)[0]))
-        points = points - (window[1].start, window[0].start)
-        planes = painter.planes_of(draft / exposure, unknown[window], points, seed=0)
-        truth = (rgb[window] / exposure - painter.MIDDLE) / painter.UNIT
-        truth = np.where(hole[window][..., None], truth, planes[..., :3])
-        return planes, truth.astype(np.float32), hole[window].astype(np.float32)
+        corner, picture = regions.corner(window), picture[window]
+        picture[..., :3] = rgb[window]
+        planes = stacked(picture, None if hint is None else hint[window], points - corner)
+        places = places_in_crop(
+            affine.compose(to_crop, affine.resizing(1, 1, *-corner)), scale.window
+        )
+        return crop, truth, planes, hole[window], places
 
-    def _photo(self, rng: Generator, size: float) -> tuple[NDArray, NDArray, NDArray]:
-        """An upright face of `size`, its landmarks, and what lies beyond its photo."""
-        chances = self.chances * np.minimum(1.08 * self.sizes / size, 1) ** 6  # seldom enlarged
-        image, points = self.sources[rng.choice(len(chances), p=chances / chances.sum())]
-        if rng.random() < 0.5:
-            image, points = mirrored(image, points)
-        pose, side, wide = Pose.of(points), round(1.7 * size), np.exp(rng.normal(0, 0.03))
-        view = replace(pose, roll=pose.roll + rng.normal(0, 0.06)).to_crop(side, size)
-        stretch = affine.resizing(wide, 1 / wide, side / 2 * (1 - 1 / wide), side / 2 * (1 - wide))
-        view = affine.compose(stretch, view)
-        if (zoom := affine.scale_of(view)) < 0.7:
-            image = cv2.GaussianBlur(image, (3, 3), 0.3 / zoom)
-        beyond = cv2.warpAffine(np.full(image.shape[:2], 255, np.uint8), view, (side, side)) < 255
-        rgb = cv2.warpAffine(image, view, (side, side), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-        rgb = camera.grade(rng, camera.relight(rng, rgb) if rng.random() < 0.2 else rgb, 0.6)
-        rgb = camera.degrade(rng, rgb) if rng.random() < 0.2 else rgb
-        return rgb, affine.apply(view, points), beyond
+    def _guessed(self, rng: Generator, points: NDArray, visible: NDArray, size: float) -> NDArray:
+        """The landmarks as the landmarker gives them: where hidden, nearer to the usual."""
+        to_mean, doubt = self.frame.align(points), np.where(visible, 1e-4, 3e-2)[:, None]
+        usual = self.frame.shapes.denoise(affine.apply(to_mean, points), doubt.repeat(2, 1))
+        errors = rng.uniform(0.5, 1) * (affine.apply(affine.invert(to_mean), usual) - points)
+        errors += size * wobble(rng, self.frame.shapes, GUESS_WOBBLE)
+        return points + errors * np.where(visible, 0.35, 1)[:, None]
+
+    def _hint(self, rng: Generator, face: HiddenFace, source: tuple, others: list[int]) -> NDArray:
+        """As far as it is to be trusted, the person on another day. Otherwise a stranger."""
+        trust = rng.uniform(0.3, 1)
+        if rng.random() > trust:
+            source = self.sources[rng.integers(len(self.sources))]
+        elif others and rng.random() < 0.7:
+            source = self.sources[rng.choice(others)]
+        image, points = source
+        size = Pose.of(points).size
+        points = points + size * (
+            wobble(rng, self.frame.shapes, HINT_WOBBLE) + rng.normal(0, 0.004, points.shape)
+        )
+        hint = from_reference(self.frame, face, Reference(image, points), trust)
+        seen, rgb = hint[..., 3] > BLANK, cv2.cvtColor(hint, cv2.COLOR_RGBA2RGB)
+        light = np.exp(rng.uniform(0.04, 0.25) * noise(rng, len(rgb), rng.integers(3, 12))[..., 0])
+        rgb = cv2.multiply(rgb, cv2.merge([light.astype(np.float32)] * 3), dtype=cv2.CV_8U)
+        rgb = camera.grade(rng, rgb, 0.35)
+        if rng.random() < 0.4:  # a small photo, or a linear estimate
+            rgb = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.6, 3.5))
+        return shown(rgb, seen, trust)
 
 
-class _LinearFiller(FusionFiller):
-    def estimate(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> texture.Texture:
-        return texture.Texture(structure.estimate(self.model, planes, hidden))
+def _posed(rng: Generator, image: NDArray, points: NDArray, size: float, side: int) -> tuple:
+    """A face of `size`, bent a little and graded; its landmarks; and what is beyond its photo."""
+    pose, wide = Pose.of(points), np.exp(rng.normal(0, 0.035))
+    view = replace(pose, roll=pose.roll + rng.normal(0, 0.06)).to_crop(side, size)
+    stretch = affine.resizing(wide, 1 / wide, side / 2 * (1 - 1 / wide), side / 2 * (1 - wide))
+    view = affine.compose(stretch, view)
+    if (zoom := affine.scale_of(view)) < 0.7:
+        image = cv2.GaussianBlur(image, (5, 5), 0.3 / zoom)
+    waves, phases = rng.normal(0, 3.5 / size, (2, 6)), rng.uniform(0, 7, 6)
+    heights = rng.normal(0, BEND * size / np.sqrt(3), (6, 2))
+
+    def bend(places: NDArray) -> NDArray:
+        return np.sin((places @ waves + phases).astype(np.float32)) @ heights
+
+    cells = np.arange(-_CELL, side + _CELL, _CELL) + (_CELL - 1) / 2
+    cells = np.stack(np.meshgrid(cells, cells), -1)
+    where = affine.apply(affine.invert(view), cells + bend(cells)).astype(np.float32)
+    where = cv2.resize(where, None, fx=_CELL, fy=_CELL)[_CELL:-_CELL, _CELL:-_CELL]
+    rgb = cv2.remap(image, where, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    beyond = cv2.inRange(where, (0, 0), (image.shape[1] - 1, image.shape[0] - 1)) == 0
+    points = straight = affine.apply(view, points)
+    for _ in range(4):
+        points = straight - bend(points)
+    rgb = camera.grade(rng, camera.relight(rng, rgb) if rng.random() < 0.3 else rgb, 0.85)
+    return camera.degrade(rng, rgb) if rng.random() < 0.35 else rgb, points, beyond
 
 
 def _shrunk(portrait: Portrait) -> tuple[NDArray, NDArray]:
@@ -115,10 +162,16 @@ def _shrunk(portrait: Portrait) -> tuple[NDArray, NDArray]:
     return image, affine.apply(affine.resizing(scale, scale), points)
 
 
+def _chance(portrait: Portrait, image: NDArray, points: NDArray) -> float:
+    x, y = points[[28, 29, 82, 83]].astype(int).clip(0, np.subtract(image.shape[1::-1], 1)).T
+    chance = CHANCES.get(portrait.path.parent.name, 1) / (1 + (portrait.eyewear == "maybe"))
+    return chance * (DARK_CHANCE if image[y, x].mean() < DARK_SKIN else 1)
+
+
 def _window(rng: Generator, hole: NDArray, points: NDArray, shape: tuple) -> tuple[slice, slice]:
     """Centred on the face's midline, and mostly at a height where much of it is hole."""
     height, width = shape
-    chances = np.convolve(hole.sum(1), np.hanning(height + 40)[20:-20], "valid") ** 4 + 1e-9
+    chances = np.convolve(hole.sum(1), np.hanning(height + 60)[30:-30], "valid") ** 3 + 1e-9
     top = int(rng.choice(len(chances), p=chances / chances.sum()))
     left = round(points[MIDLINE, 0].mean() + rng.normal(0, 2) - (width - 1) / 2)
     left = int(np.clip(left, 0, hole.shape[1] - width))

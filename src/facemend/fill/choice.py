@@ -102,6 +102,7 @@ def _donor_costs(
     )
     costs += ROUGHNESS_WEIGHT * np.log(donors.finishes.roughness / finish.roughness) ** 2
     patches = patches_of(frame)[0]
+    costs[[not patch.feature for patch in patches]] = np.inf  # the painter's skin suits better
     if finish.stubble < BEARDED:
         costs[np.outer([patch.bearded for patch in patches], donors.bearded)] = np.inf
     if finish.roughness < WRINKLED:

@@ -20,7 +20,6 @@ BLACK = 16.0  # added to both sides of a ratio of light, so that noise in the da
 FAINT_COLOUR = 4.0  # in grey levels: a source with less colour than this has none to give
 MAX_SATURATION = 1.3  # the most by which a source's colour is raised to ours
 EVEN_SKIN = 0.65  # how far the skin's colour is evened out
-DEEPEST = 3.5  # times our skin's roughness: a stranger's deeper creases would age the face
 GAINS = 0.55, 1.2  # by which a source's skin may be made smoother or rougher
 # In face sizes. Sharp photos measure up to this, by what their edges happen to be.
 SHARP = 1 / 200
@@ -52,7 +51,8 @@ class Grafts:
     def add_to(self, planes: NDArray, source: Source, shares: NDArray, coloured: bool) -> None:
         """Add to `planes` what `source` changes, by its `shares` of a thumbnail's pixels."""
         shares = ((shares - MIN_SHARE) / (1 - MIN_SHARE)).clip(0)
-        maps = cv2.merge([shares, features_of(self.frame)])
+        features = features_of(self.frame)
+        maps = cv2.merge([shares if source.kind.own else shares * features, features])
         maps = cv2.remap(maps, self.places, None, cv2.INTER_LINEAR)
         if not maps[..., 0].any():
             return
@@ -72,10 +72,9 @@ class Grafts:
         if blur <= MIN_BLUR:
             gain = np.clip(self.finish.roughness / source.finish.roughness, *GAINS)
         broad, near = (max(size * cut, 0.7 * self.zoom) for cut in source.kind.cuts)
-        deepest = np.inf if source.kind.own else DEEPEST * self.finish.roughness
         corner, maps = (rows.start, columns.start), np.ascontiguousarray(maps)
         mine, other = (_with_lights(values, broad, near) for values in (ours, theirs))
-        _swap(planes, corner, mine, other, maps, (float(gain), float(deepest)), bool(coloured))
+        _swap(planes, corner, mine, other, maps, float(gain), bool(coloured))
 
 
 def _with_lights(planes: NDArray, broad: float, near: float) -> tuple:
@@ -97,17 +96,16 @@ def _swap(
     ours: tuple,
     theirs: tuple,
     maps: NDArray,
-    skin: tuple,
+    gain: float,
     coloured: bool,
 ) -> None:
-    """Our light times their contrast: broad on features, and on skin fine, scaled and limited.
+    """Our light times their contrast: broad on features, and on skin fine and scaled.
 
     Their colour is turned and scaled as a complex number to be ours on average. So teeth stay
     white, and a grey photo stays grey.
     """
     (mine, my_broad, my_near), (other, their_broad, their_near) = ours, theirs
     black, one = np.float32(BLACK), np.float32(1)
-    gain, deepest = np.float32(skin[0]), np.float32(skin[1])
     out = planes[corner[0] :, corner[1] :]
     for y in range(maps.shape[0]):
         for x in range(maps.shape[1]):
@@ -116,8 +114,7 @@ def _swap(
                 continue
             own = max(mine[y, x, 0] + black, black)
             on_feature = (my_broad[y, x, 0] + black) * level / (their_broad[y, x, 0] + black)
-            contrast = gain * (level / (their_near[y, x] + black) - one)
-            contrast = min(max(contrast, -deepest), deepest)
+            contrast = np.float32(gain) * (level / (their_near[y, x] + black) - one)
             on_skin = (my_near[y, x] + black) * (one + contrast)
             new = on_skin + feature * (on_feature - on_skin)
             old = complex(mine[y, x, 1], mine[y, x, 2])

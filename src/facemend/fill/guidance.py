@@ -13,7 +13,7 @@ from facemend.fill import structure
 from facemend.fill.filler import HiddenFace, Reference
 from facemend.fill.shape import likeness
 from facemend.frame import texture
-from facemend.frame.texture import Recover, Texture
+from facemend.frame.texture import Recover
 from facemend.geometry.filters import smooth
 from facemend.model.model import Model
 
@@ -28,10 +28,9 @@ VARIETY, BROAD = 0.5, 0.025
 
 
 def steer(
-    model: Model, recover: Recover, face: HiddenFace, fill: Texture, hidden: NDArray
-) -> Texture:
-    """`fill`, which `recover` made of `face`, moved toward its references and by its seed."""
-    planes = fill.planes
+    model: Model, recover: Recover, face: HiddenFace, planes: NDArray, hidden: NDArray
+) -> NDArray:
+    """`planes`, which `recover` made of `face`, moved toward its references and by its seed."""
     if face.references:
         errors, seen = zip(
             *(
@@ -48,7 +47,7 @@ def steer(
         drawn[..., 0] = cv2.resize(draw, hidden.shape[::-1], interpolation=cv2.INTER_CUBIC)
         change = drawn - structure.estimate(model, drawn, hidden)
         planes = planes + VARIETY * smooth(change, BROAD * len(change)) * hidden[..., None]
-    return Texture(planes, fill.error)
+    return planes
 
 
 def _error(
@@ -68,9 +67,7 @@ def _error(
     inside = smooth(model.frame.outline(hidden.shape, INNER).astype(np.float32), EDGE * len(hidden))
     alike = np.float32(likeness(model.frame, face.shape.landmarks, reference))
     seen = (hidden & ~covered) * inside * alike
-    error = (theirs - recover(theirs, hidden | covered, reference.landmarks).planes) * seen[
-        ..., None
-    ]
+    error = (theirs - recover(theirs, hidden | covered, reference.landmarks)) * seen[..., None]
     error -= LIGHT_SHARE * smooth(error, LIGHT * len(error)) * seen[..., None]
     error[..., 1:] *= _colourfulness(model, ours, theirs, hidden | covered)
     return error, seen

@@ -7,7 +7,7 @@ from facemend.fill.filler import Fill, HiddenFace
 from facemend.fill.guidance import steer
 from facemend.frame import texture
 from facemend.frame.frame import Warping
-from facemend.frame.texture import Recover, Texture
+from facemend.frame.texture import Recover
 from facemend.geometry import affine, regions
 from facemend.geometry.membrane import inpaint
 from facemend.geometry.warp import sample
@@ -27,20 +27,15 @@ def fill_in_frame(model: Model, face: HiddenFace, recover: Recover, side: int) -
     exposure = model.frame.exposure(planes, hidden)
     planes /= exposure
     filled = steer(model, recover, face, recover(planes, hidden, landmarks), hidden)
-    return _warp_back(filled, exposure, warp, face.hole.wanted)
+    return _warp_back(filled * np.float32(exposure), warp, face.hole.wanted)
 
 
-def _warp_back(filled: Texture, exposure: float, warp: Warping, wanted: NDArray) -> Fill:
+def _warp_back(planes: NDArray, warp: Warping, wanted: NDArray) -> Fill:
     box = regions.box_of(wanted, margin=2 + warp.zoom)
     shape = regions.shape_of(box)
     step = affine.shrink_factor(shape, OVERSAMPLING / warp.zoom)
     where, covered = warp.from_frame(box, step)
-
-    def in_picture(values: NDArray) -> NDArray:
-        values = sample(values * np.float32(exposure), where)
-        if covered.any() and not covered.all():
-            values = inpaint(values, ~covered)
-        return affine.enlarge(values, step, shape)
-
-    error = None if filled.error is None else in_picture(filled.error / 255)
-    return Fill(box, in_picture(texture.to_rgb(filled.planes)), error, warp.zoom)
+    rgb = sample(texture.to_rgb(planes), where)
+    if covered.any() and not covered.all():
+        rgb = inpaint(rgb, ~covered)
+    return Fill(box, affine.enlarge(rgb, step, shape), None, warp.zoom)

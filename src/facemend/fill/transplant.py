@@ -16,14 +16,16 @@ from facemend.frame import texture
 from facemend.frame.mesh import MeshFrame
 from facemend.locate import scheme
 
-MIN_DONOR_FACE = 228  # pixels; on a smaller face the painter alone is as sharp
+MIN_DONOR_FACE = 330  # pixels; on a smaller face the painter alone looks as sharp
+MIN_LIKENESS = 0.85  # of a source's shape to ours: the far cheek of a turned head would streak
 MIN_MIRRORED = 4  # hidden landmarks of eyes and lips whose twins are in view
 
 
-def can_mirror(face: HiddenFace) -> bool:
-    seen = face.shape.visible
-    ours = len(seen) == scheme.N_POINTS
-    return ours and (~seen & seen[scheme.MIRROR])[36:70].sum() >= MIN_MIRRORED
+def can_mirror(frame: MeshFrame, face: HiddenFace) -> bool:
+    points, seen = face.shape.landmarks, face.shape.visible
+    if len(seen) != scheme.N_POINTS or (~seen & seen[scheme.MIRROR])[36:70].sum() < MIN_MIRRORED:
+        return False
+    return likeness(frame, points, Reference(face.rgb, points[scheme.MIRROR] * [-1, 1])) > 0
 
 
 def transplanted(
@@ -32,16 +34,13 @@ def transplanted(
     """`fill` with a `share` of the detail of the sources that fit `painted`, all of the face."""
     landmarks, seen = face.shape.landmarks, face.shape.visible
     ours = len(landmarks) == scheme.N_POINTS
-    mirrored = can_mirror(face)
+    mirrored = can_mirror(frame, face)
+    references = [r for r in face.references if likeness(frame, landmarks, r) >= MIN_LIKENESS]
     donors = Donors.bundled() if ours and frame.size_of(landmarks) >= MIN_DONOR_FACE else None
-    if not (face.references or mirrored or donors):
+    if not (references or mirrored or donors):
         return fill
     finish = Finish.of(frame, Reference(face.rgb, landmarks, face.hole.unknown))
-    own = [
-        Source(photo, Finish.of(frame, photo), replace(REFERENCE, bonus=REFERENCE.bonus * alike))
-        for photo in face.references
-        if (alike := likeness(frame, landmarks, photo))
-    ]
+    own = [Source(photo, Finish.of(frame, photo), REFERENCE) for photo in references]
     own += [Source(mirror_image(face), finish, MIRROR)] if mirrored else []
     labels = choose(frame, painted, own, donors, finish, face.seed)
 

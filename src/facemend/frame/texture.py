@@ -1,7 +1,6 @@
 """A face's texture in the model's frame: brightness, coarser colour, and the light on its skin."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -16,16 +15,8 @@ SKIN_LEVEL = 150.0  # the brightness that skin is normalised to
 FAINT_COLOUR = 5.0  # in grey levels: skin has more, unless the photo is grey or nearly so
 
 
-@dataclass(frozen=True, eq=False)
-class Texture:
-    """Three planes with the hole filled, and if known each pixel's error in grey levels."""
-
-    planes: NDArray
-    error: NDArray | None = None
-
-
-# From planes (H x W x 3, at the model's exposure), what is hidden in them, and the landmarks.
-Recover = Callable[[NDArray, NDArray, NDArray], Texture]
+# Fills planes (H x W x 3, at the model's exposure), given what is hidden and the landmarks.
+Recover = Callable[[NDArray, NDArray, NDArray], NDArray]
 
 
 def to_planes(rgb: NDArray) -> NDArray:

@@ -7,7 +7,7 @@ import numpy as np
 from facemend.frame.texture import chroma_shape, detail_patch_size
 from facemend.geometry.mesh import Mesh
 from facemend.locate import scheme
-from facemend.model.parts import Parts
+from facemend.model.parts import REFINED_SIDE, Parts
 from facemend.subspace.pca import Subspace
 
 _LARGEST = 1e12  # no statistic of 8-bit pictures comes near it, and its square fits float32
@@ -25,11 +25,11 @@ def check_model(model: Parts) -> None:
     for name, hashes in (("fingerprints", model.fingerprints), ("copies", model.copies)):
         if hashes is not None and (np.ndim(hashes) != 1 or hashes.dtype != np.uint64):
             raise ValueError(f"{name} must be a list of uint64")
-    detail_size = (model.refiner.side,) * 2 if model.refiner else size
+    detail_size = (REFINED_SIDE,) * 2 if model.refined else size
     if (model.labels.shape, model.detail.shape) != (size, detail_size):
         raise ValueError(f"labels must be for a frame of {size}, and detail for {detail_size}")
     model.detail.check_patch_size(detail_patch_size(model.detail.shape))
-    if model.mesh is None and model.shape is None and not model.refiner:
+    if model.mesh is None and model.shape is None and not model.refined:
         return
     if model.mesh is None or model.shape is None:
         raise ValueError(f"it has no '{'mesh' if model.mesh is None else 'shape'}'")
@@ -39,7 +39,7 @@ def check_model(model: Parts) -> None:
     _check_subspace("shape", model.shape, (n_points, 2))
     if abs(model.shape.mean - model.mesh.shape).max() > _MAX_SHAPE_GAP:
         raise ValueError("shape.mean is not the mesh's shape")
-    if model.refiner and n_points != scheme.N_POINTS:
+    if model.refined and n_points != scheme.N_POINTS:
         raise ValueError(f"a refined model has {scheme.N_POINTS} landmarks, not {n_points}")
 
 

@@ -16,7 +16,7 @@ from facemend.errors import ModelError
 from facemend.files.atomic import write_atomically
 from facemend.files.regular import open_regular
 from facemend.model.checks import check_model
-from facemend.model.parts import REFINER, Parts
+from facemend.model.parts import Parts
 from facemend.mrf.codebook import Codebook
 
 AnyParts = TypeVar("AnyParts", bound=Parts)
@@ -69,8 +69,7 @@ def write(
     path: Path, model: Parts, *, overwrite: bool, private_as: os.stat_result | None = None
 ) -> None:
     # The version goes last, so that a listing cut short cannot pass for a model with no mesh.
-    arrays: dict[str, Any] = _flatten(dataclasses.replace(model, refiner=None))
-    arrays |= {"refined": model.refiner is not None, "format_version": FORMAT_VERSION}
+    arrays: dict[str, Any] = {**_flatten(model), "format_version": FORMAT_VERSION}
     with write_atomically(
         path, overwrite=overwrite, error=ModelError, private_as=private_as
     ) as stream:
@@ -90,7 +89,7 @@ def read(path: Path, kind: type[AnyParts]) -> AnyParts:
         refined = arrays.get("refined")
         if refined is None or refined.shape or refined.dtype != bool:
             raise ValueError("refined must be one boolean")
-        model = dataclasses.replace(_build(kind, arrays), refiner=REFINER if refined else None)
+        model = _build(kind, arrays)
         check_model(model)
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]

@@ -12,7 +12,7 @@ from facemend.frame.mesh import MeshFrame
 from facemend.geometry import affine
 from facemend.geometry.mesh import Mesh
 from facemend.model.model import Model
-from facemend.model.parts import Refiner
+from facemend.model.parts import REFINED_SIDE
 from facemend.mrf.codebook import Codebook
 from facemend.subspace.pca import Subspace
 
@@ -41,7 +41,7 @@ def fit_model(
     shapes: NDArray | None,
     *,
     keep_faces: bool,
-    refiner: Refiner | None = None,
+    refined: bool = False,
 ) -> Model:
     """A model of `images` (RGB, uint8), which are read once, one at a time.
 
@@ -62,7 +62,7 @@ def fit_model(
     for index, image in enumerate(images):
         fingerprints.append(fingerprint(image))
         if frame and shapes is not None:
-            warp = frame.warp(shapes[index], refiner.side if refiner else SIDE)
+            warp = frame.warp(shapes[index], REFINED_SIDE if refined else SIDE)
             size, (image, beyond) = (SIDE, SIDE), warp.to_frame(image)
             planes = texture.to_planes(image)
             planes /= frame.exposure(planes, beyond)
@@ -91,7 +91,7 @@ def fit_model(
         np.array(fingerprints, np.uint64),
         mesh,
         shape,
-        refiner,
+        refined,
     )
 
 

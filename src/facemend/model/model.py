@@ -14,7 +14,7 @@ from facemend.frame.crop import CropFrame
 from facemend.frame.frame import Frame
 from facemend.frame.mesh import MeshFrame
 from facemend.model import file
-from facemend.model.parts import Parts
+from facemend.model.parts import REFINED_ESTIMATE_SIDE, REFINED_RANK, Parts
 from facemend.networks import BUNDLED
 from facemend.subspace.pca import Subspace
 from facemend.subspace.tapered import TaperedField
@@ -59,12 +59,12 @@ class Model(Parts):
         return MeshFrame(self.mesh, self.shape)
 
     def _field(self, subspace: Subspace, shape: tuple) -> TaperedField:
-        rank = self.refiner.estimate_rank if self.refiner else subspace.rank
+        rank = REFINED_RANK if self.refined else subspace.rank
         return TaperedField.of(subspace.truncated(rank), shape, REACH, LOCAL)
 
     @cached_property
     def luma_field(self) -> TaperedField:
-        shape = (self.refiner.estimate_side,) * 2 if self.refiner else self.size
+        shape = (REFINED_ESTIMATE_SIDE,) * 2 if self.refined else self.size
         return self._field(self.luma, shape)
 
     @cached_property

@@ -8,21 +8,9 @@ from facemend.geometry.mesh import Mesh
 from facemend.mrf.codebook import Codebook
 from facemend.subspace.pca import Subspace
 
-
-@dataclass(frozen=True)
-class Refiner:
-    """A bundled network that corrects the linear estimate, in a frame of `side` pixels.
-
-    Ahead of it, a coarse estimate from few components does as well as a full one.
-    """
-
-    network: str
-    side: int
-    estimate_side: int
-    estimate_rank: int
-
-
-REFINER = Refiner("refiner", side=192, estimate_side=48, estimate_rank=128)
+# A refined model's linear estimate is only a hint to the networks, so it is coarse and of few
+# components. Its frame, in which faces are warped, is larger than its textures.
+REFINED_SIDE, REFINED_ESTIMATE_SIDE, REFINED_RANK = 192, 48, 128
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,5 +23,5 @@ class Parts:
     fingerprints: NDArray  # of the training photos
     mesh: Mesh | None = None  # an aligned model has no mesh and no shape
     shape: Subspace | None = None
-    refiner: Refiner | None = None  # if one was trained in this model's frame
+    refined: bool = False  # whether it is of the faces that the estimator network learned
     copies: NDArray | None = None  # fingerprints of the photos left out as copies

@@ -11,7 +11,6 @@ from facemend.fill import structure
 from facemend.fill.filler import Fill, HiddenFace
 from facemend.fill.in_frame import fill_in_frame
 from facemend.fill.shape import steered_shape
-from facemend.frame.texture import Texture
 from facemend.model.model import Model
 from facemend.stages import Blender, Detector, Method
 
@@ -47,11 +46,11 @@ class PaperFiller:
         face = face.at(steered_shape(self.model.frame, face))
         return fill_in_frame(self.model, face, self.recover, self.model.size[0])
 
-    def recover(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> Texture:
+    def recover(self, planes: NDArray, hidden: NDArray, landmarks: NDArray) -> NDArray:
         model = self.model
         filled = structure.estimate(model, planes, hidden, colour_only=True)
         # Exposure was set by the visible skin alone. Every training face has the same mean level,
         # so an eigenspace would make the hole as bright as that skin, even over the eyes.
         gain = model.frame.exposure(model.luma.mean, hidden)
         filled[..., 0] = self.paper.recover_luma(model, gain * planes[..., 0], hidden) / gain
-        return Texture(filled)
+        return filled
