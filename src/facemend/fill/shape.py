@@ -24,6 +24,7 @@ VARIETY = 0.7  # of a full draw, which now and then is a caricature
 CLOSED_GAP, OPEN_GAP = 0.04, 0.055
 SEEN_CLOSED_GAP = 0.022  # with some of the mouth in view, the guess is more than an average
 LIP_MARGIN = 0.45  # of the mouth: the skin around it moves too
+ABOVE_BROWS = 0.2  # of the nose's length: the landmarks follow the brows' middles
 _UPPER_INNER, _LOWER_INNER = np.r_[61:64], np.r_[67:64:-1]
 # The middles of the lips' edges, and each one's share of the motion as the mouth opens.
 _LIPS = (_UPPER_INNER, -0.35), (np.r_[50:53], -0.2), (_LOWER_INNER, 0.65), (np.r_[58:55:-1], 0.5)
@@ -90,17 +91,22 @@ def _parted(points: NDArray, seen: NDArray, guessed: bool) -> NDArray:
 
 
 def as_far_as_alike(reference: Reference, landmarks: NDArray) -> Reference:
-    """`reference`, with its mouth hidden if that is open and ours closed, or the other way."""
+    """`reference` with its forehead hidden, where that day's hair falls.
+
+    So is its mouth, if that is open and ours closed, or the other way.
+    """
+    points, shape = reference.landmarks, reference.rgb.shape
+    brows = points[17:27] + ABOVE_BROWS * (points[27] - points[33])
+    hidden = ~regions.hull_mask(np.r_[points[:68], brows], shape)
     ours, theirs = (
         np.linalg.norm(p[_LOWER_INNER] - p[_UPPER_INNER], axis=1).mean() / Pose.of(p).size
-        for p in (landmarks, reference.landmarks)
+        for p in (landmarks, points)
     )
-    if abs(ours - theirs) < max(SEEN_CLOSED_GAP, max(ours, theirs) / 2):
-        return reference
-    lips = reference.landmarks[scheme.MOUTH]
-    mouth = regions.hull_mask(lips + LIP_MARGIN * (lips - lips.mean(0)), reference.rgb.shape)
+    if abs(ours - theirs) >= max(SEEN_CLOSED_GAP, max(ours, theirs) / 2):
+        lips = points[scheme.MOUTH]
+        hidden |= regions.hull_mask(lips + LIP_MARGIN * (lips - lips.mean(0)), shape)
     return replace(
-        reference, hidden=mouth if reference.hidden is None else reference.hidden | mouth
+        reference, hidden=hidden if reference.hidden is None else reference.hidden | hidden
     )
 
 

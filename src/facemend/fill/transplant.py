@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from facemend.fill.canvas import FACE_SIZES
 from facemend.fill.choice import LEFT_PAINTED, choose
 from facemend.fill.donors import Donors
 from facemend.fill.filler import Fill, HiddenFace, Reference
@@ -18,6 +20,7 @@ from facemend.locate import scheme
 
 MIN_DONOR_FACE = 330  # pixels; on a smaller face the painter alone looks as sharp
 MIN_LIKENESS = 0.85  # of a source's shape to ours: the far cheek of a turned head would streak
+MIN_REFERENCE_SIZE = 0.9  # of the size at which the face is painted
 MIN_MIRRORED = 4  # hidden landmarks of eyes and lips whose twins are in view
 
 
@@ -28,6 +31,13 @@ def can_mirror(frame: MeshFrame, face: HiddenFace) -> bool:
     return likeness(frame, points, Reference(face.rgb, points[scheme.MIRROR] * [-1, 1])) > 0
 
 
+def _has_detail_for(frame: MeshFrame, landmarks: NDArray, reference: Reference) -> bool:
+    """Whether it can add to what the painter made of it, and would neither blur nor streak that."""
+    painted = min(frame.size_of(landmarks), FACE_SIZES[1])
+    sharp = frame.size_of(reference.landmarks) >= MIN_REFERENCE_SIZE * painted
+    return sharp and likeness(frame, landmarks, reference) >= MIN_LIKENESS
+
+
 def transplanted(
     frame: MeshFrame, face: HiddenFace, fill: Fill, painted: Reference, share: float
 ) -> Fill:
@@ -35,7 +45,7 @@ def transplanted(
     landmarks, seen = face.shape.landmarks, face.shape.visible
     ours = len(landmarks) == scheme.N_POINTS
     mirrored = can_mirror(frame, face)
-    references = [r for r in face.references if likeness(frame, landmarks, r) >= MIN_LIKENESS]
+    references = [r for r in face.references if _has_detail_for(frame, landmarks, r)]
     donors = Donors.bundled() if ours and frame.size_of(landmarks) >= MIN_DONOR_FACE else None
     if not (references or mirrored or donors):
         return fill
