@@ -24,7 +24,6 @@ N_BEST = 8  # labels kept for each patch
 MIN_HIDDEN = 0.04  # of a patch; less is left to the painter
 MAX_UNSEEN = 0.7  # of what is hidden in a patch: a source that shows less is of no use
 # Costs are mean squared differences of log brightness. A good donor's is about 0.01.
-BOOST = 1.25  # a painted face is fainter than a real one, and would pick the faintest donors
 EDGE_WEIGHT = 0.3
 SHAPE_WEIGHT, TURN_WEIGHT = 0.6, 0.25  # for each squared relative difference of shapes
 ROUGHNESS_WEIGHT = 0.004  # for the squared log of how much rougher a donor's skin is
@@ -64,7 +63,7 @@ def choose(
         pictures.append(np.where(seen, picture, target))
         costs.append(np.where(unseen > MAX_UNSEEN, np.inf, cost)[:, None] + bends)
     if donors:
-        costs.append(_donor_costs(frame, donors, BOOST * target, painted.landmarks, finish, seed))
+        costs.append(_donor_costs(frame, donors, target, painted.landmarks, finish, seed))
     unary = np.hstack(costs)
 
     def picture_of(label: int) -> NDArray:

@@ -16,7 +16,7 @@ from facemend.locate.pose import BLANK, CROP_SIDE, Pose
 from facemend.networks import network
 
 # The network learned its error on faces that it knows, so on held-out ones it is this much too low.
-ERROR_SCALE = 1.0
+ERROR_SCALE = 1.25
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,6 @@ from facemend.model.model import Model
 
 MAX_FACE = 760  # pixels: half of a larger face still holds all that a donor has to give
 MARGIN = 0.05  # in face sizes: what a fill holds around its hole, for grafts to take the light from
-DETAIL_ERROR = 0.09  # the share by which committing to real detail raises the expected error
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,6 @@ class FusionFiller:
             return canvas.to_picture(estimate.over(canvas.window), face, margin)
         picture = painted(canvas, estimate, hint, self.detail)
         fill = canvas.to_picture(picture, face, margin)
-        fill = replace(fill, error=fill.error * np.float32(1 + DETAIL_ERROR * self.detail))
         return transplanted(self.frame, face, fill, _whole(canvas.face, picture), self.detail)
 
     def hint(self, face: HiddenFace) -> NDArray | None:

@@ -24,7 +24,7 @@ VARIETY = 0.7  # of a full draw, which now and then is a caricature
 CLOSED_GAP, OPEN_GAP = 0.04, 0.055
 SEEN_CLOSED_GAP = 0.022  # with some of the mouth in view, the guess is more than an average
 LIP_MARGIN = 0.45  # of the mouth: the skin around it moves too
-ABOVE_BROWS = 0.2  # of the nose's length: the landmarks follow the brows' middles
+ABOVE_BROWS = 0.3  # of the nose's length: the landmarks follow the brows' middles
 _UPPER_INNER, _LOWER_INNER = np.r_[61:64], np.r_[67:64:-1]
 # The middles of the lips' edges, and each one's share of the motion as the mouth opens.
 _LIPS = (_UPPER_INNER, -0.35), (np.r_[50:53], -0.2), (_LOWER_INNER, 0.65), (np.r_[58:55:-1], 0.5)
