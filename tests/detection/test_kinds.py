@@ -74,3 +74,12 @@ def test_the_shadow_of_sunglasses_is_in_the_hole(portrait):
     shadow = (darkness > 0.15) & (lenses == 0)
     with_it, without = (facemend.detect(p).changed for p in (photo, in_sunglasses(portrait)))
     assert with_it[shadow].mean() > 0.9 > without[shadow].mean()
+
+
+def test_a_pale_bar_between_the_lenses_goes_with_them(portrait):
+    photo = portrait.copy()
+    for eye in EYES:
+        cv2.ellipse(photo, eye, (17, 19), 4, 0, 360, (25, 20, 20), -1, cv2.LINE_AA)
+    (left, top), (right, _) = np.subtract(EYES, (0, 17)).tolist()
+    cv2.line(photo, (left, top), (right, top), (205, 175, 140), 1)
+    assert facemend.detect(photo).changed[top, left:right].all()

@@ -49,11 +49,12 @@ class Sitter:
         blanked = np.where(hole[..., None], np.uint8(128), self.rgb)
         return HiddenFace(blanked, shape, Hole(hole, hole, np.zeros_like(hole)), **options)
 
-    def filled(self, hole, detail=1, **options):
+    def filled(self, hole, detail=1, model=None, **options):
         face, method = self.hidden_face(hole, **options), facemend.Fusion(detail)
-        fill = method.filler(facemend.Model.bundled())(face)
+        model = model or facemend.Model.bundled()
+        fill = method.filler(model)(face)
         rgb = self.rgb.astype(np.float32)
-        colours = method.blender(facemend.Model.bundled())(face, fill).clip(0, 255)
+        colours = method.blender(model)(face, fill).clip(0, 255)
         np.copyto(rgb[fill.box], colours, where=hole[fill.box][..., None])
         return rgb
 
@@ -82,14 +83,14 @@ def other_donors(all_donors):
 
 @pytest.fixture
 def sitters(all_donors, other_donors, monkeypatch):
-    """Faces 340 pixels wide."""
+    """Faces 420 pixels wide."""
     monkeypatch.setattr(Donors, "bundled", staticmethod(lambda: other_donors))
     pictures = [all_donors.source(2 * index).picture for index in SITTERS]
     padded = [
         Sitter(cv2.copyMakeBorder(p.rgb, *[90] * 4, cv2.BORDER_REPLICATE), p.landmarks + 90)
         for p in pictures
     ]
-    return [sitter.scaled(340 / np.ptp(sitter.points[:, 0])) for sitter in padded]
+    return [sitter.scaled(420 / np.ptp(sitter.points[:, 0])) for sitter in padded]
 
 
 @pytest.fixture

@@ -81,3 +81,21 @@ def test_what_hides_a_references_face_is_found_and_not_copied(sitter):
     cv2.line(drawn_on, *sitter.points[[36, 45]].round().astype(int).tolist(), (0, 0, 255), 24)
     restored = facemend.restore(sitter.rgb, mask=hole, references=[drawn_on]).image.astype(int)
     assert (restored[..., 2] - restored[..., 0])[hole].max() < 40
+
+
+def test_a_references_fringe_is_not_copied(sitter, no_recall):
+    x, y = sitter.points[[19, 24, 73, 77]].mean(0).astype(int).tolist()
+    fringed = cv2.line(sitter.rgb.copy(), (x - 60, y - 6), (x + 60, y - 6), (10, 10, 10), 7)
+    hole, strand = sitter.hole("eyes", 0.2), np.s_[y - 8 : y - 4, x - 40 : x + 40]
+    filled = sitter.filled(hole, references=(Reference(fringed, sitter.points),))
+    assert hole[strand].all() and filled[strand].mean() > 0.8 * sitter.rgb[strand].mean()
+
+
+def test_a_small_reference_does_not_blur_the_fill(sitter, no_recall):
+    sitter = sitter.scaled(0.55)
+    hole, small = sitter.hole("eyes"), sitter.scaled(0.3)
+    alone, helped = (
+        cv2.Laplacian(sitter.filled(hole, references=references), -1)[hole].std()
+        for references in ((), (Reference(small.rgb, small.points),))
+    )
+    assert helped > 0.75 * alone

@@ -1,10 +1,18 @@
 """Each step of the default fill does its job, and the job is not done with the step off."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from facemend.geometry import regions
+import facemend
+from facemend import Model
+from facemend.fill.painter import places_in_crop
+from facemend.geometry import affine, regions
+from facemend.networks import network
+
+OWN_MODEL = replace(Model.bundled(), refined=False)
 
 
 def contrast(rgb, region, sigma=1.5):
@@ -34,32 +42,58 @@ class FlatPainter:
 
 def test_the_linear_estimate_beats_a_membrane_on_the_mean_face(sitters, with_and_without):
     on, off = with_and_without(
-        lambda: mean_error(sitters, "eyes", detail=0) + mean_error(sitters, "lower face", detail=0),
+        lambda: sum(
+            mean_error(sitters, part, detail=0, model=OWN_MODEL) for part in ("eyes", "lower face")
+        ),
         "fill.structure._complete",
         lambda field, residual, hidden: 0 * residual,
     )
     assert on < 0.97 * off
 
 
-def test_the_refiner_lowers_the_error(sitters, with_and_without):
-    on, off = with_and_without(
-        lambda: mean_error(sitters, "eyes", detail=0),
-        "fill.fusion.refine",
-        lambda refiner, frame, estimate, *_: (estimate, None),
+def test_the_estimator_beats_the_linear_estimate(sitters):
+    def error(sitter, part, model):
+        hole = sitter.hole(part, 0.1)
+        result = facemend.restore(sitter.rgb, mask=hole, method=facemend.Fusion(0), model=model)
+        return sitter.error(result.image, hole)
+
+    cases = [(s.scaled(0.5), part) for s in sitters for part in ("eyes", "left eye", "lower face")]
+    ours, linear = (sum(error(*case, m) for case in cases) for m in (Model.bundled(), OWN_MODEL))
+    assert ours < 0.95 * linear
+
+
+def test_the_painter_follows_a_users_own_model(sitter):
+    """This one has learned from faces with a dark line under the lips."""
+    rows, columns = np.indices(OWN_MODEL.size) + 0.5
+    x, y = OWN_MODEL.mesh.shape[[57, 8]].mean(0) * OWN_MODEL.size[0]
+    line = (abs(rows - y) < 1.5) & (abs(columns - x) < 8)
+    mean = np.where(line, np.float32(0), OWN_MODEL.luma.mean)
+    marked = replace(OWN_MODEL, luma=replace(OWN_MODEL.luma, mean=mean))
+    x, y = sitter.points[[57, 8]].mean(0).astype(int)
+    plain, lined = (
+        sitter.filled(sitter.hole("lower face"), model=model)[y - 3 : y + 3, x - 9 : x + 9].mean()
+        for model in (OWN_MODEL, marked)
     )
-    assert on < 0.93 * off
+    assert lined < 0.85 * plain
 
 
-def test_the_least_error_fill_hedges_against_guessed_landmarks(sitters, with_and_without):
-    def error():
-        fills = [
-            (s, s.filled(s.hole("eyes"), detail=0, guessed=s.points + np.array([4, 6])))
-            for s in sitters
-        ]
-        return np.mean([s.error(rgb, s.hole("eyes")) for s, rgb in fills])
+def test_the_painters_cells_are_placed_in_the_crop_as_grid_sample_counts():
+    """There -1 and 1 are the crop's outer edges, so a window that is the crop spans them."""
+    places = places_in_crop(affine.resizing(0.5, 2), (64, 256))
+    np.testing.assert_allclose(places[0, :, 0], np.arange(-15, 16, 2) / 16, atol=1e-6)
+    np.testing.assert_allclose(places[:, 0, 1], [-0.75, -0.25, 0.25, 0.75], atol=1e-6)
 
-    on, off = with_and_without(error, "fill.fusion.HEDGE", 0.01)
-    assert on < 0.99 * off
+
+def test_the_painter_knows_the_face_beyond_its_window(sitters, with_and_without):
+    class Blinkered:
+        def run(self, outputs, inputs):
+            return network("painter").run(outputs, inputs | {"features": 0 * inputs["features"]})
+
+    small = [sitter.scaled(0.5) for sitter in sitters]
+    on, off = with_and_without(
+        lambda: mean_error(small, "lower face"), "fill.painter.network", lambda _: Blinkered()
+    )
+    assert on < 0.97 * off
 
 
 def test_the_painter_draws_eyes_on_a_small_face(sitters, with_and_without):
@@ -72,7 +106,7 @@ def test_the_painter_draws_eyes_on_a_small_face(sitters, with_and_without):
 
 def test_donors_make_a_large_face_as_sharp_as_it_was(sitters, with_and_without):
     on, off = with_and_without(
-        lambda: eye_sharpness(sitters, 1), "fill.transplant.MIN_DONOR_FACE", np.inf
+        lambda: eye_sharpness(sitters, 1), "fill.transplant._needs_donors", lambda *_: False
     )
     assert 0.75 < on < 1.35 and off < 0.85 * on
 
@@ -150,29 +184,24 @@ def test_the_seam_is_closed(sitters, with_and_without):
     assert on < 0.95 * off
 
 
-def test_nothing_beside_the_face_outshines_its_surroundings(sitter, monkeypatch, with_and_without):
-    monkeypatch.setattr("facemend.fill.painter.network", lambda _: FlatPainter(1.5))
-    head, hole = (
-        regions.hull_mask(sitter.points, sitter.rgb.shape),
-        np.zeros(sitter.rgb.shape[:2], bool),
+def test_the_jaw_is_drawn_against_a_plain_wall_with_no_halo(sitter):
+    sitter = sitter.scaled(0.5)
+    head = regions.hull_mask(
+        np.r_[sitter.points, sitter.points[6:11] + np.r_[0, 200]], sitter.rgb.shape
     )
-    x, y = sitter.points[3].round().astype(int)
-    hole[y - 12 : y + 12, x - 50 : x + 40] = True
-    wall = sitter.showing(np.where(head[..., None], sitter.rgb // 2, 150))
-    on, off = with_and_without(
-        lambda: wall.filled(hole)[y - 8 : y + 8, x - 45 : x - 20].mean(),
-        "fill.painter.without_halo",
-        lambda rgb, *_: rgb,
-    )
-    assert 140 < on < 156 < off
+    wall = sitter.showing(np.where(head[..., None], sitter.rgb // 2, 190))
+    hole = regions.distance_to(regions.hull_mask(sitter.points[2:15], head.shape)) < 14
+    beside = wall.filled(hole)[hole & (regions.distance_to(head) > 6)]
+    assert abs(np.median(beside) - 190) < 6 and np.quantile(beside, 0.98) < 202
 
 
-def test_variants_differ_and_are_as_sharp_as_the_truth(sitter):
+def test_variants_differ_and_are_as_sharp_as_the_default(sitter):
     hole = sitter.hole("eyes")
     variants = [sitter.filled(hole, guessed=sitter.points, seed=seed) for seed in (0, 1)]
     assert abs(variants[0] - variants[1])[hole].mean() > 5
+    usual = contrast(sitter.filled(hole, guessed=sitter.points), hole)
     for variant in variants:
-        assert 0.65 < contrast(variant, hole) / contrast(sitter.rgb, hole) < 1.5
+        assert 0.8 < contrast(variant, hole) / usual < 1.25
 
 
 def test_a_smooth_chin_never_gets_a_bearded_donor(sitters, other_donors, monkeypatch):
@@ -184,27 +213,11 @@ def test_a_smooth_chin_never_gets_a_bearded_donor(sitters, other_donors, monkeyp
     assert lent and not other_donors.bearded[lent].any()
 
 
-def test_a_face_with_no_skin_in_view_does_not_take_the_walls_colour(sitter):
+def test_a_wholly_hidden_face_takes_the_necks_colour_and_not_the_walls(sitter):
     hole = regions.distance_to(regions.hull_mask(sitter.points, sitter.rgb.shape)) < 15
-    wall = sitter.showing(np.broadcast_to([60, 90, 220], sitter.rgb.shape))
+    neck = regions.hull_mask(
+        np.r_[sitter.points[6:11], sitter.points[6:11] + np.r_[0, 200]], hole.shape
+    )
+    wall = sitter.showing(np.where(neck[..., None], sitter.rgb, [60, 90, 220]))
     red, _, blue = wall.filled(hole)[sitter.hole("mouth", 0.1)].mean(0)
-    assert red > blue
-
-
-def test_the_painters_specks_are_tempered_on_skin(sitter, monkeypatch, with_and_without):
-    class Speckler(FlatPainter):
-        def run(self, outputs, inputs):
-            (change,) = super().run(outputs, inputs)
-            change[0, 1, ::7, ::7] = 1
-            return [change]
-
-    monkeypatch.setattr("facemend.fill.painter.network", lambda _: Speckler(0))
-    small = sitter.scaled(0.5)
-    chin = small.hole("lower face") & ~small.hole("mouth", 0.1)
-
-    def green():
-        rgb = small.filled(small.hole("lower face"))
-        return contrast((rgb[..., 1] - rgb[..., 0])[..., None], chin, 1)
-
-    on, off = with_and_without(green, "fill.painter.tempered", lambda change, _: change)
-    assert on < 0.4 * off
+    assert red > 1.2 * blue

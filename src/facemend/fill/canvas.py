@@ -12,9 +12,9 @@ from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
 from facemend.locate.pose import Pose
 
-FACE_SIZES = 118.0, 228.0  # a face between these keeps its own pixels
+FACE_SIZES = 118.0, 250.0  # a face between these keeps its own pixels
 MAX_ROLL = 0.1  # radians; with less, turning the face would blur it for nothing
-CONTEXT = 0.12  # in face sizes: how far around the hole the painter looks
+CONTEXT = 0.07  # in face sizes: how far around the hole the painter looks
 MIN_HALF_WIDTH = 0.5  # in face sizes: it sees both sides of the face, even to fill one
 STRIDE = 16  # the painter's coarsest, which divides the sides of its window
 MIDLINE = [27, 28, 51, 57]

@@ -41,11 +41,13 @@ def choose(
     own: Sequence[Source],
     donors: Donors | None,
     finish: Finish,
+    size: float,
     seed: int | None,
 ) -> list[int]:
     """Each patch's label: an index into `own` and then `donors`, or `LEFT_PAINTED`.
 
-    `painted.hidden` is the hole, and `finish` that of the rest of the face.
+    `painted.hidden` is the hole, and `finish` that of the rest of the face. `size` is the face's
+    in the photo.
     """
     patches, shares = patches_of(frame)
     shares = shares.reshape(len(patches), -1)
@@ -64,6 +66,7 @@ def choose(
         costs.append(np.where(unseen > MAX_UNSEEN, np.inf, cost)[:, None] + bends)
     if donors:
         costs.append(_donor_costs(frame, donors, target, painted.landmarks, finish, seed))
+        costs[-1][[size < patch.donated_from for patch in patches]] = np.inf
     unary = np.hstack(costs)
 
     def picture_of(label: int) -> NDArray:
@@ -101,7 +104,6 @@ def _donor_costs(
     )
     costs += ROUGHNESS_WEIGHT * np.log(donors.finishes.roughness / finish.roughness) ** 2
     patches = patches_of(frame)[0]
-    costs[[not patch.feature for patch in patches]] = np.inf  # the painter's skin suits better
     if finish.stubble < BEARDED:
         costs[np.outer([patch.bearded for patch in patches], donors.bearded)] = np.inf
     if finish.roughness < WRINKLED:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import NDArray
 
 from facemend.fill import hint as hints
@@ -20,7 +19,7 @@ from facemend.frame.mesh import MeshFrame
 from facemend.locate import scheme
 from facemend.model.model import Model
 
-MAX_FACE = 760  # pixels: half of a larger face still holds all that a donor has to give
+MAX_FACE = 810  # pixels: half of a larger face still holds all that a donor has to give
 MARGIN = 0.05  # in face sizes: what a fill holds around its hole, for grafts to take the light from
 
 

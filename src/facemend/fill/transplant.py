@@ -18,7 +18,6 @@ from facemend.frame import texture
 from facemend.frame.mesh import MeshFrame
 from facemend.locate import scheme
 
-MIN_DONOR_FACE = 330  # pixels; on a smaller face the painter alone looks as sharp
 MIN_LIKENESS = 0.85  # of a source's shape to ours: the far cheek of a turned head would streak
 MIN_REFERENCE_SIZE = 0.9  # of the size at which the face is painted
 MIN_MIRRORED = 4  # hidden landmarks of eyes and lips whose twins are in view
@@ -29,6 +28,11 @@ def can_mirror(frame: MeshFrame, face: HiddenFace) -> bool:
     if len(seen) != scheme.N_POINTS or (~seen & seen[scheme.MIRROR])[36:70].sum() < MIN_MIRRORED:
         return False
     return likeness(frame, points, Reference(face.rgb, points[scheme.MIRROR] * [-1, 1])) > 0
+
+
+def _needs_donors(frame: MeshFrame, face: HiddenFace) -> bool:
+    size, seen = frame.size_of(face.shape.landmarks), face.shape.visible
+    return any(size >= p.donated_from and not seen[p.core].all() for p in patches_of(frame)[0])
 
 
 def _has_detail_for(frame: MeshFrame, landmarks: NDArray, reference: Reference) -> bool:
@@ -43,16 +47,15 @@ def transplanted(
 ) -> Fill:
     """`fill` with a `share` of the detail of the sources that fit `painted`, all of the face."""
     landmarks, seen = face.shape.landmarks, face.shape.visible
-    ours = len(landmarks) == scheme.N_POINTS
     mirrored = can_mirror(frame, face)
     references = [r for r in face.references if _has_detail_for(frame, landmarks, r)]
-    donors = Donors.bundled() if ours and frame.size_of(landmarks) >= MIN_DONOR_FACE else None
+    donors = Donors.bundled() if _needs_donors(frame, face) else None
     if not (references or mirrored or donors):
         return fill
     finish = Finish.of(frame, Reference(face.rgb, landmarks, face.hole.unknown))
     own = [Source(photo, Finish.of(frame, photo), REFERENCE) for photo in references]
     own += [Source(mirror_image(face), finish, MIRROR)] if mirrored else []
-    labels = choose(frame, painted, own, donors, finish, face.seed)
+    labels = choose(frame, painted, own, donors, finish, frame.size_of(landmarks), face.seed)
 
     grafts, (patches, shares) = Grafts.onto(frame, landmarks, fill, finish), patches_of(frame)
     planes = grafts.planes.copy()
