@@ -76,10 +76,12 @@ def test_the_shadow_of_sunglasses_is_in_the_hole(portrait):
     assert with_it[shadow].mean() > 0.9 > without[shadow].mean()
 
 
-def test_a_pale_bar_between_the_lenses_goes_with_them(portrait):
-    photo = portrait.copy()
-    for eye in EYES:
-        cv2.ellipse(photo, eye, (17, 19), 4, 0, 360, (25, 20, 20), -1, cv2.LINE_AA)
-    (left, top), (right, _) = np.subtract(EYES, (0, 17)).tolist()
-    cv2.line(photo, (left, top), (right, top), (205, 175, 140), 1)
-    assert facemend.detect(photo).changed[top, left:right].all()
+@pytest.mark.parametrize("barred", [False, True])
+def test_the_gap_between_lenses_goes_only_if_a_bar_crosses_it(portrait, barred):
+    photo, eyes = cv2.resize(portrait, None, fx=2, fy=2), 2 * np.array(EYES)
+    for eye in eyes.tolist():
+        cv2.ellipse(photo, eye, (32, 38), 4, 0, 360, (25, 20, 20), -1, cv2.LINE_AA)
+    if barred:
+        cv2.line(photo, *(eyes - np.r_[0, 35]).tolist(), (170, 140, 100), 1, cv2.LINE_AA)
+    x, y = (eyes.mean(0) - np.r_[0, 35]).astype(int)
+    assert facemend.detect(photo).changed[y, x] == barred

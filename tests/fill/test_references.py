@@ -99,3 +99,13 @@ def test_a_small_reference_does_not_blur_the_fill(sitter, no_recall):
         for references in ((), (Reference(small.rgb, small.points),))
     )
     assert helped > 0.75 * alone
+
+
+def test_no_donor_stands_in_for_a_reference(sitter, other_donors, monkeypatch, no_recall):
+    lent, source = [], type(other_donors).source
+    monkeypatch.setattr(type(other_donors), "source", lambda d, n: lent.append(n) or source(d, n))
+    small = sitter.scaled(0.4)
+    sitter.filled(sitter.hole("eyes"), references=(Reference(small.rgb, small.points),))
+    assert not lent
+    sitter.filled(sitter.hole("eyes"))
+    assert lent

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection import belief
+from facemend.detection.bar import gap_with_bar
 from facemend.detection.cut import ODDS_LIMIT, CloseUp, Scene
 from facemend.detection.kinds import WORN
 from facemend.detection.occlusion import Occlusion, surround
@@ -24,7 +25,6 @@ EAR_ODDS, EAR_WIDTH, EAR_WIDTH_FOR_MASK = 1.5, 0.36, 0.2
 SLACK, HAND_SLACK = 3, 9  # pixels of the crop: how far the cut may go beyond what is believed
 # Across and down, the first mirrored. Any closer, and the network no longer knows a face.
 CLOSE_UP_ZOOMS = np.array([[-1.6, 1.6], [1.9, 1.9]])
-BAR_HEIGHT, BAR_RISE = 1.0, 0.1  # in lengths of the nose: above the eyes, and above the lenses
 SHADOW_ODDS = -2.4  # lenient: skin that is wrongly taken for shaded keeps its texture
 FRAME_ODDS, FAINT_FRAME_ODDS = -1.0, -4.0  # lenient: a wire is thinner than a pixel of the crop
 
@@ -45,12 +45,12 @@ def detect(rgb: NDArray, face: LocatedFace) -> Occlusion:
         add_straps(rgb, reading, kind, mask, box)
         for other in kinds.keys() - {kind}:
             mask &= ~kinds[other]
-    doubted = _above_zero(_doubt(reading, kinds.keys()), reading, box)
+    doubted = _above_zero(_doubt(rgb, reading, kinds.keys()), reading, box)
     shadow = _above_zero(reading.maps[SHADOW] - SHADOW_ODDS, reading, box)
     return Occlusion(face, box, kinds, doubted=doubted, shadow=shadow)
 
 
-def _doubt(reading: Reading, kinds: Set[str]) -> NDArray:
+def _doubt(rgb: NDArray, reading: Reading, kinds: Set[str]) -> NDArray:
     """Log-odds that are positive where a part of an occluder cannot be ruled out."""
     doubt = reading.hidden_odds - FAINT_ODDS
     if kinds & WORN:
@@ -60,22 +60,9 @@ def _doubt(reading: Reading, kinds: Set[str]) -> NDArray:
     if "spectacles" in kinds:
         return np.maximum(doubt, reading.maps[FRAMES] - FAINT_FRAME_ODDS)
     if "sunglasses" in kinds:  # whose wires the network can take for spectacles
-        doubt[_between_the_lenses(reading)] = ODDS_LIMIT
+        doubt[gap_with_bar(rgb, reading)] = ODDS_LIMIT
         return np.maximum(doubt, reading.maps[FRAMES] - FRAME_ODDS)
     return doubt
-
-
-def _between_the_lenses(reading: Reading) -> NDArray:
-    """Where a bar may join their tops. It is often too thin and pale to be seen in the crop."""
-    points = affine.apply(reading.to_crop, reading.landmarks)
-    up = BAR_HEIGHT * (points[27] - points[33])
-    eyes = points[[68, 69]]
-    band = regions.hull_mask(np.r_[eyes, eyes + up], reading.hidden_odds.shape)
-    rows, columns = np.nonzero(band & (reading.hidden_odds > 0))
-    if not len(rows):
-        return np.zeros_like(band)
-    lenses = np.c_[columns, rows]
-    return regions.hull_mask(np.r_[lenses, lenses + BAR_RISE * up], band.shape)
 
 
 def _at_the_ears(reading: Reading, width: float) -> NDArray:

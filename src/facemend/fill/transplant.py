@@ -31,6 +31,8 @@ def can_mirror(frame: MeshFrame, face: HiddenFace) -> bool:
 
 
 def _needs_donors(frame: MeshFrame, face: HiddenFace) -> bool:
+    if face.references:  # a stranger's eyes must not replace the person's, however sharp
+        return False
     size, seen = frame.size_of(face.shape.landmarks), face.shape.visible
     return any(size >= p.donated_from and not seen[p.core].all() for p in patches_of(frame)[0])
 
