@@ -25,7 +25,7 @@ EAR_ODDS, EAR_WIDTH, EAR_WIDTH_FOR_MASK = 1.5, 0.36, 0.2
 SLACK, HAND_SLACK = 3, 9  # pixels of the crop: how far the cut may go beyond what is believed
 # Across and down, the first mirrored. Any closer, and the network no longer knows a face.
 CLOSE_UP_ZOOMS = np.array([[-1.6, 1.6], [1.9, 1.9]])
-SHADOW_ODDS = -2.4  # lenient: skin that is wrongly taken for shaded keeps its texture
+SHADOW_ODDS = -2.0  # lenient: skin that is wrongly taken for shaded keeps its texture
 FRAME_ODDS, FAINT_FRAME_ODDS = -1.0, -4.0  # lenient: a wire is thinner than a pixel of the crop
 
 

@@ -24,6 +24,7 @@ N_BEST = 8  # labels kept for each patch
 MIN_HIDDEN = 0.04  # of a patch; less is left to the painter
 MAX_UNSEEN = 0.7  # of what is hidden in a patch: a source that shows less is of no use
 # Costs are mean squared differences of log brightness. A good donor's is about 0.01.
+BOOST = 1.25  # a painted face is fainter than a real one, and would pick the faintest donors
 EDGE_WEIGHT = 0.3
 SHAPE_WEIGHT, TURN_WEIGHT = 0.6, 0.25  # for each squared relative difference of shapes
 ROUGHNESS_WEIGHT = 0.004  # for the squared log of how much rougher a donor's skin is
@@ -41,13 +42,11 @@ def choose(
     own: Sequence[Source],
     donors: Donors | None,
     finish: Finish,
-    size: float,
     seed: int | None,
 ) -> list[int]:
     """Each patch's label: an index into `own` and then `donors`, or `LEFT_PAINTED`.
 
-    `painted.hidden` is the hole, and `finish` that of the rest of the face. `size` is the face's
-    in the photo.
+    `painted.hidden` is the hole, and `finish` that of the rest of the face.
     """
     patches, shares = patches_of(frame)
     shares = shares.reshape(len(patches), -1)
@@ -65,8 +64,7 @@ def choose(
         pictures.append(np.where(seen, picture, target))
         costs.append(np.where(unseen > MAX_UNSEEN, np.inf, cost)[:, None] + bends)
     if donors:
-        costs.append(_donor_costs(frame, donors, target, painted.landmarks, finish, seed))
-        costs[-1][[size < patch.donated_from for patch in patches]] = np.inf
+        costs.append(_donor_costs(frame, donors, BOOST * target, painted.landmarks, finish, seed))
     unary = np.hstack(costs)
 
     def picture_of(label: int) -> NDArray:
@@ -104,6 +102,7 @@ def _donor_costs(
     )
     costs += ROUGHNESS_WEIGHT * np.log(donors.finishes.roughness / finish.roughness) ** 2
     patches = patches_of(frame)[0]
+    costs[[not patch.feature for patch in patches]] = np.inf  # the painter's skin suits better
     if finish.stubble < BEARDED:
         costs[np.outer([patch.bearded for patch in patches], donors.bearded)] = np.inf
     if finish.roughness < WRINKLED:

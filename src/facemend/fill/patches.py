@@ -28,7 +28,6 @@ class Patch:
     parent: int = 0
     bearded: bool = False  # whether a beard would reach into it
     core: NDArray = field(default_factory=lambda: np.r_[:0])  # the landmarks of its feature
-    donated_from: float = np.inf  # a face's size in pixels; on a smaller one the painter is better
 
     @property
     def feature(self) -> bool:
@@ -38,8 +37,8 @@ class Patch:
 
 PATCHES = (
     Patch("nose", np.r_[28:36]),
-    Patch("eyes", np.r_[17:28, 36:48, 68:70], core=np.r_[68:70], donated_from=300),
-    Patch("mouth", np.r_[48:68], bearded=True, core=np.r_[49:54, 55:60], donated_from=400),
+    Patch("eyes", np.r_[17:28, 36:48, 68:70], core=np.r_[68:70]),
+    Patch("mouth", np.r_[48:68], bearded=True, core=np.r_[49:54, 55:60]),
     Patch("cheeks", np.r_[1:5, 12:16, 82:84], bearded=True),
     Patch("forehead", np.r_[70:81], parent=1),
     Patch("chin", np.r_[5:12], parent=2, bearded=True),

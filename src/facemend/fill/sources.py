@@ -31,9 +31,9 @@ class Kind:
     bonus: float = 0.0  # the cost that it is forgiven when sources are chosen
 
 
-REFERENCE = Kind((1 / 40, 1 / 60), own=True, bonus=0.02)
+REFERENCE = Kind((1 / 26, 1 / 60), own=True, bonus=0.05)
 MIRROR = Kind((1 / 24, 1 / 50), own=True, bonus=0.012)
-DONOR = Kind((1 / 80, 1 / 120), own=False)
+DONOR = Kind((1 / 50, 1 / 120), own=False)
 
 
 @dataclass(frozen=True, eq=False)

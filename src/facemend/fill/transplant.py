@@ -18,6 +18,7 @@ from facemend.frame import texture
 from facemend.frame.mesh import MeshFrame
 from facemend.locate import scheme
 
+MIN_DONOR_FACE = 400  # pixels; on a smaller face the painter alone looks better
 MIN_LIKENESS = 0.85  # of a source's shape to ours: the far cheek of a turned head would streak
 MIN_REFERENCE_SIZE = 0.9  # of the size at which the face is painted
 MIN_MIRRORED = 4  # hidden landmarks of eyes and lips whose twins are in view
@@ -33,8 +34,9 @@ def can_mirror(frame: MeshFrame, face: HiddenFace) -> bool:
 def _needs_donors(frame: MeshFrame, face: HiddenFace) -> bool:
     if face.references:  # a stranger's eyes must not replace the person's, however sharp
         return False
-    size, seen = frame.size_of(face.shape.landmarks), face.shape.visible
-    return any(size >= p.donated_from and not seen[p.core].all() for p in patches_of(frame)[0])
+    if frame.size_of(face.shape.landmarks) < MIN_DONOR_FACE:
+        return False
+    return not all(face.shape.visible[patch.core].all() for patch in patches_of(frame)[0])
 
 
 def _has_detail_for(frame: MeshFrame, landmarks: NDArray, reference: Reference) -> bool:
@@ -57,7 +59,7 @@ def transplanted(
     finish = Finish.of(frame, Reference(face.rgb, landmarks, face.hole.unknown))
     own = [Source(photo, Finish.of(frame, photo), REFERENCE) for photo in references]
     own += [Source(mirror_image(face), finish, MIRROR)] if mirrored else []
-    labels = choose(frame, painted, own, donors, finish, frame.size_of(landmarks), face.seed)
+    labels = choose(frame, painted, own, donors, finish, face.seed)
 
     grafts, (patches, shares) = Grafts.onto(frame, landmarks, fill, finish), patches_of(frame)
     planes = grafts.planes.copy()
