@@ -16,11 +16,11 @@ from facemend.locate.landmarker import FRAMES, HIDDEN, OPAQUE, SHADOW
 from facemend.locate.pose import BLANK, CROP_FACE, CROP_SIDE, Pose
 from training import camera, export, loop
 from training.backbones import ResNet, conv, doubled, standardised
-from training.compositor import NO_KIND, Compositor, cast_shadow
+from training.compositor import NO_KIND, Compositor
 from training.muon import Muon
 
 BATCH, STEPS, RATE = 96, 18000, 1e-3
-FACELESS, ROLLED, BLANKED = 0.11, 0.06, 0.15  # shares of the samples
+FACELESS, ROLLED = 0.11, 0.06  # shares of the samples
 FULL_SHADOW = 0.14  # the darkness at which a pixel counts as wholly shaded
 FRAME_PIXELS = 120  # of the crop: the thinnest spectacles cover as many
 
@@ -118,12 +118,9 @@ def sample(rng: Generator, compositor: Compositor) -> tuple:
     if rng.random() < 0.4:
         image = camera.relight(rng, image)
     image = camera.degrade(rng, camera.grade(rng, image))
-    if rng.random() < BLANKED:  # the caller gave a mask: bare, or `changed` with rim and shadow
-        grown = np.ones((rng.integers(1, 9),) * 2, np.uint8)
+    if rng.random() < 0.07:  # the caller gave a mask, and the hole is blanked
+        grown = np.ones((rng.integers(1, 8),) * 2, np.uint8)
         hole = cv2.dilate((shot.hidden > 0).view(np.uint8), grown) > 0
-        if rng.random() < 0.6:
-            shadow = cast_shadow(rng, shot.hidden, CROP_FACE)
-            hole |= shadow > rng.uniform(0.01, 0.08)
         image[hole], shot.hidden[:], shot.kind[:] = BLANK, hole, NO_KIND
     image = cv2.copyTo(image, inside.view(np.uint8), np.full_like(image, BLANK))
     quarters = rng.choice([1, 2, 2, 3]) if is_face and rng.random() < ROLLED else 0
