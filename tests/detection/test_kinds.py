@@ -77,7 +77,7 @@ def test_the_shadow_of_sunglasses_is_in_the_hole(portrait):
 
 
 @pytest.mark.parametrize("barred", [False, True])
-def test_the_gap_between_lenses_goes_only_if_a_bar_crosses_it(portrait, barred):
+def test_a_thin_bar_between_the_lenses_goes_and_bare_skin_there_stays(portrait, barred):
     photo, eyes = cv2.resize(portrait, None, fx=2, fy=2), 2 * np.array(EYES)
     for eye in eyes.tolist():
         cv2.ellipse(photo, eye, (32, 38), 4, 0, 360, (25, 20, 20), -1, cv2.LINE_AA)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facemend.detection import belief
-from facemend.detection.bar import gap_with_bar
+from facemend.detection.bridge import between_lenses
 from facemend.detection.cut import ODDS_LIMIT, CloseUp, Scene
 from facemend.detection.kinds import WORN
 from facemend.detection.occlusion import Occlusion, surround
@@ -25,7 +25,7 @@ EAR_ODDS, EAR_WIDTH, EAR_WIDTH_FOR_MASK = 1.5, 0.36, 0.2
 SLACK, HAND_SLACK = 3, 9  # pixels of the crop: how far the cut may go beyond what is believed
 # Across and down, the first mirrored. Any closer, and the network no longer knows a face.
 CLOSE_UP_ZOOMS = np.array([[-1.6, 1.6], [1.9, 1.9]])
-SHADOW_ODDS = -2.0  # lenient: skin that is wrongly taken for shaded keeps its texture
+SHADOW_ODDS = -1.6  # lenient: skin that is wrongly taken for shaded keeps its texture
 FRAME_ODDS, FAINT_FRAME_ODDS = -1.0, -4.0  # lenient: a wire is thinner than a pixel of the crop
 
 
@@ -60,7 +60,7 @@ def _doubt(rgb: NDArray, reading: Reading, kinds: Set[str]) -> NDArray:
     if "spectacles" in kinds:
         return np.maximum(doubt, reading.maps[FRAMES] - FAINT_FRAME_ODDS)
     if "sunglasses" in kinds:  # whose wires the network can take for spectacles
-        doubt[gap_with_bar(rgb, reading)] = ODDS_LIMIT
+        doubt[between_lenses(rgb, reading)] = ODDS_LIMIT
         return np.maximum(doubt, reading.maps[FRAMES] - FRAME_ODDS)
     return doubt
 
