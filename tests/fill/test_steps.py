@@ -221,3 +221,13 @@ def test_a_wholly_hidden_face_takes_the_necks_colour_and_not_the_walls(sitter):
     wall = sitter.showing(np.where(neck[..., None], sitter.rgb, [60, 90, 220]))
     red, _, blue = wall.filled(hole)[sitter.hole("mouth", 0.1)].mean(0)
     assert red > 1.2 * blue
+
+
+def test_a_dim_photo_is_filled_as_a_bright_one_is(sitters, with_and_without):
+    def difference(sitter):
+        hole, dim = sitter.hole("lower face"), sitter.showing(sitter.rgb / 8 + 0.5)
+        return abs(8 * dim.filled(hole) - sitter.filled(hole))[hole].mean()
+
+    small = [sitter.scaled(0.5) for sitter in sitters]
+    on, off = with_and_without(lambda: sum(map(difference, small)), "fill.canvas.MIN_LEVEL", 0)
+    assert on < 0.7 * off

@@ -17,6 +17,9 @@ MAX_ROLL = 0.1  # radians; with less, turning the face would blur it for nothing
 CONTEXT = 0.07  # in face sizes: how far around the hole the painter looks
 MIN_HALF_WIDTH = 0.5  # in face sizes: it sees both sides of the face, even to fill one
 STRIDE = 16  # the painter's coarsest, which divides the sides of its window
+# The networks' 8 bits are too coarse for a dim face, so its window is brightened to this mean, as
+# far as its highlights allow.
+MIN_LEVEL, HIGHLIGHTS = 90.0, 0.98
 MIDLINE = [27, 28, 51, 57]
 
 
@@ -27,6 +30,7 @@ class Canvas:
     face: HiddenFace
     window: Box
     from_picture: NDArray
+    gain: float  # how much brighter it is than the picture
 
     @classmethod
     def of(cls, face: HiddenFace) -> "Canvas":
@@ -43,7 +47,10 @@ class Canvas:
         matrix = affine.compose(affine.resizing(1, 1, *corner), turn)
         (left, top), (right, bottom) = low - corner, high - corner
         window = slice(top, bottom), slice(left, right)
-        return cls(_seen_through(face, matrix, tuple(shape), window), window, matrix)
+        seen = _seen_through(face, matrix, tuple(shape), window)
+        if (gain := _gain(seen.rgb[window], ~seen.hole.unknown[window])) > 1:
+            seen = replace(seen, rgb=cv2.convertScaleAbs(seen.rgb, alpha=gain))
+        return cls(seen, window, matrix, gain)
 
     def to_picture(self, fill: Fill, face: HiddenFace, margin: float) -> Fill:
         """`fill`, which covers the window, over what `face` wants and `margin` pixels around."""
@@ -54,6 +61,7 @@ class Canvas:
 
         def moved(values: NDArray, filter: int) -> NDArray:
             flags, size = filter | cv2.WARP_INVERSE_MAP, regions.shape_of(box)[::-1]
+            values = values / np.float32(self.gain) if self.gain > 1 else values
             return cv2.warpAffine(values, matrix, size, None, flags, cv2.BORDER_REPLICATE)
 
         error = None if fill.error is None else moved(fill.error, cv2.INTER_LINEAR)
@@ -69,6 +77,15 @@ def window_around(hole: NDArray, landmarks: NDArray, size: float) -> tuple[NDArr
     sides = STRIDE * np.ceil(2 * half / STRIDE).astype(int)
     low = (centre - (sides - 1) / 2).round().astype(int)
     return low, low + sides
+
+
+def _gain(rgb: NDArray, known: NDArray) -> float:
+    level = np.mean(cv2.mean(rgb, known.view(np.uint8))[:3])
+    if not 0 < level < MIN_LEVEL:
+        return 1.0
+    reds = cv2.calcHist([rgb], [0], known.view(np.uint8), [256], [0, 256]).cumsum()
+    highlights = np.searchsorted(reds, HIGHLIGHTS * reds[-1])
+    return max(float(min(MIN_LEVEL / level, 255 / (highlights + 1))), 1.0)
 
 
 def _seen_through(face: HiddenFace, matrix: NDArray, size: tuple, window: Box) -> HiddenFace:
