@@ -109,3 +109,10 @@ def test_no_donor_stands_in_for_a_reference(sitter, other_donors, monkeypatch, n
     assert not lent
     sitter.filled(sitter.hole("eyes"))
     assert lent
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(1 / 6, 1), (1, 1 / 3)])
+def test_the_same_moment_is_recalled_at_a_far_other_exposure(sitter, ours, theirs):
+    photo, hole = sitter.showing(ours * sitter.rgb + 0.5), sitter.hole("lower face")
+    reference = Reference(sitter.showing(theirs * sitter.rgb + 0.5).rgb, sitter.points)
+    assert photo.error(photo.filled(hole, references=(reference,)), hole) < 4.5 * ours

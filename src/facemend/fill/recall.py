@@ -26,6 +26,7 @@ FREEDOM = 0.15  # of the motion between frames of a video: at one moment the fac
 SPREAD = 0.02  # in face sizes: the error of any landmark, which the pixels then put right
 SAME_SURROUNDINGS = 9.0  # the mean difference in grey levels under which they are copied too
 RECALLED_ERROR = 0.02  # the expected error of a copied pixel, from 0 to 1
+MAX_RELIGHTING = 1.6  # a larger change of exposure is made first, or it would leave a step
 _CUBIC_REACH = 2  # pixels
 
 
@@ -33,10 +34,13 @@ def recalled(frame: MeshFrame, face: HiddenFace) -> HiddenFace:
     """`face` with what its references show exactly made known, and the references best first."""
     if not face.references:
         return face
-    ours = _view(frame, Reference(face.rgb, face.shape.landmarks, face.hole.unknown))
+    photo = Reference(face.rgb, face.shape.landmarks, face.hole.unknown)
+    ours, level = _view(frame, photo), _level(photo)
     size, found = frame.size_of(face.shape.landmarks), []
     for reference in face.references:
         small = _shrunk(reference, size / frame.size_of(reference.landmarks))
+        if abs(np.log(gain := level / _level(small))) > np.log(MAX_RELIGHTING):
+            small = replace(small, rgb=cv2.convertScaleAbs(small.rgb, alpha=gain))
         found.append((align(ours, _view(frame, small), freedom=FREEDOM), small, reference))
     found.sort(key=lambda each: -each[0].agreement)
     face = replace(face, references=tuple(reference for *_, reference in found))
@@ -58,6 +62,12 @@ def laid_over(face: HiddenFace, rest: HiddenFace, guess: Fill | None) -> Fill:
 
 def _hidden(picture: Reference) -> NDArray:
     return np.zeros(picture.rgb.shape[:2], bool) if picture.hidden is None else picture.hidden
+
+
+def _level(picture: Reference) -> float:
+    """The brightness of what is in view of its face."""
+    seen = regions.hull_mask(picture.landmarks, picture.rgb.shape) & ~_hidden(picture)
+    return cv2.mean(picture.rgb, seen.view(np.uint8))[1] + 0.5
 
 
 def _shrunk(picture: Reference, scale: float) -> Reference:
