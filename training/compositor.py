@@ -235,7 +235,7 @@ class Compositor:
         view[:, 2] += pose.x + away.real, pose.y + away.imag
         other = cv2.warpAffine(self.canvases[index], view, (side, side))
         points = affine.apply(view, self.shapes[index])
-        head = regions.hull_mask(1.15 * points - 0.15 * points.mean(0), shot.inside.shape)
+        head = regions.hull_mask(points, shot.inside.shape, 1.15)
         ours = regions.hull_mask(
             shot.points[17:68] if rng.random() < 0.4 else shot.points, head.shape
         )

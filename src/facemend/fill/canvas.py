@@ -57,12 +57,10 @@ class Canvas:
         matrix = affine.compose(affine.resizing(1, 1, *regions.corner(fill.box)), self.from_picture)
         zoom = max(fill.zoom / affine.scale_of(matrix), 1)
         box = regions.box_of(face.hole.wanted, margin + 2 + zoom)
-        matrix = affine.compose(matrix, affine.resizing(1, 1, *-regions.corner(box)))
 
         def moved(values: NDArray, filter: int) -> NDArray:
-            flags, size = filter | cv2.WARP_INVERSE_MAP, regions.shape_of(box)[::-1]
             values = values / np.float32(self.gain) if self.gain > 1 else values
-            return cv2.warpAffine(values, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+            return affine.spread(values, matrix, box, filter)
 
         error = None if fill.error is None else moved(fill.error, cv2.INTER_LINEAR)
         return Fill(box, moved(fill.rgb, cv2.INTER_CUBIC), error, zoom)

@@ -39,13 +39,8 @@ class Estimate:
         levels[:3, :3], levels[:3, 4], levels[3, 3] = UNIT * colours, BLANK, UNIT * ERROR_SCALE
         return cls(cv2.transform(cv2.merge(list(planes[0])), levels), features, to_crop, colours)
 
-    def to_crop_from(self, box: Box) -> NDArray:
-        return affine.compose(self.to_crop, affine.resizing(1, 1, *-regions.corner(box)))
-
     def over(self, box: Box) -> Fill:
-        size, flags = regions.shape_of(box)[::-1], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        matrix = self.to_crop_from(box)
-        planes = cv2.warpAffine(self.planes, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+        planes = affine.spread(self.planes, self.to_crop, box)
         error = cv2.extractChannel(planes, 3) / np.float32(255)
         return Fill(box, cv2.cvtColor(planes, cv2.COLOR_RGBA2RGB), error, zoom=1.0)
 
@@ -62,7 +57,7 @@ def cropped(picture: NDArray, hint: NDArray | None, points: NDArray, to_crop: ND
 
 def _suiting(crop: NDArray, points: NDArray) -> NDArray:
     """The colour matrix that keeps the fill of a grey photo grey."""
-    skin = regions.hull_mask(points + (1 - SKIN_SCALE) * (points.mean(0) - points), crop.shape)
+    skin = regions.hull_mask(points, crop.shape, SKIN_SCALE)
     colour = texture.skin_colour(crop[..., :3], skin, crop[..., 3] < 255)
     tint = texture.colourfulness(texture.to_planes(colour[None, None])[0, 0, 1:])
     return tint * np.eye(3) + (1 - tint) / 3

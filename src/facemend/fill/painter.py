@@ -35,7 +35,7 @@ def painted(canvas: Canvas, estimate: Estimate, hint: NDArray | None, share: flo
     inputs = {
         "planes": cv2.merge([planes, _noise_in(hidden, face.seed)])[None],
         "features": estimate.features,
-        "places": places_in_crop(estimate.to_crop_from(window), hidden.shape)[None],
+        "places": places_in_crop(affine.from_box(estimate.to_crop, window), hidden.shape)[None],
     }
     (change,) = network("painter").run(None, inputs)
     change = cv2.transform(cv2.merge(list(change[0])), share * UNIT * estimate.colours)

@@ -26,7 +26,7 @@ class Patch:
     name: str
     landmarks: NDArray
     parent: int = 0
-    bearded: bool = False  # whether a beard would reach into it
+    bearded: bool = False  # whether a donor's beard would reach into it
     core: NDArray = field(default_factory=lambda: np.r_[:0])  # the landmarks of its feature
 
     @property
@@ -39,9 +39,9 @@ PATCHES = (
     Patch("nose", np.r_[28:36]),
     Patch("eyes", np.r_[17:28, 36:48, 68:70], core=np.r_[68:70]),
     Patch("mouth", np.r_[48:68], bearded=True, core=np.r_[49:54, 55:60]),
-    Patch("cheeks", np.r_[1:5, 12:16, 82:84], bearded=True),
+    Patch("cheeks", np.r_[1:5, 12:16, 82:84]),
     Patch("forehead", np.r_[70:81], parent=1),
-    Patch("chin", np.r_[5:12], parent=2, bearded=True),
+    Patch("chin", np.r_[5:12], parent=2),
 )
 _FEATURES = np.r_[17:22], np.r_[22:27], np.r_[36:42], np.r_[42:48], np.r_[30:36], np.r_[48:60]
 

@@ -103,8 +103,7 @@ def as_far_as_alike(reference: Reference, landmarks: NDArray) -> Reference:
         for p in (landmarks, points)
     )
     if abs(ours - theirs) >= max(SEEN_CLOSED_GAP, max(ours, theirs) / 2):
-        lips = points[scheme.MOUTH]
-        hidden |= regions.hull_mask(lips + LIP_MARGIN * (lips - lips.mean(0)), shape)
+        hidden |= regions.hull_mask(points[scheme.MOUTH], shape, 1 + LIP_MARGIN)
     return replace(
         reference, hidden=hidden if reference.hidden is None else reference.hidden | hidden
     )

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facemend.geometry import regions
+
 
 def apply(matrix: NDArray, points: NDArray) -> NDArray:
     return points @ matrix[:, :2].T + matrix[:, 2]
@@ -33,6 +35,19 @@ def resizing(scale_x: float, scale_y: float, left: float = 0, top: float = 0) ->
 def mirroring(width: int) -> NDArray:
     """The map of flipping a picture of `width` left to right."""
     return np.array([[-1, 0, width - 1.0], [0, 1, 0]])
+
+
+def from_box(matrix: NDArray, box: regions.Box) -> NDArray:
+    """`matrix`, which starts from a picture, made to start from `box` of that picture."""
+    return compose(matrix, resizing(1, 1, *-regions.corner(box)))
+
+
+def spread(
+    values: NDArray, matrix: NDArray, box: regions.Box, interpolation: int = cv2.INTER_LINEAR
+) -> NDArray:
+    """`values` over `box` of a picture that `matrix` maps to them. Their edge goes on beyond."""
+    size, flags = regions.shape_of(box)[::-1], interpolation | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(values, from_box(matrix, box), size, None, flags, cv2.BORDER_REPLICATE)
 
 
 def fit_similarity(source: NDArray, target: NDArray, weights: NDArray | None = None) -> NDArray:

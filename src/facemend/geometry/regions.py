@@ -52,7 +52,10 @@ def moved(mask: NDArray, box: Box, new_box: Box) -> NDArray:
     return result
 
 
-def hull_mask(points: NDArray, shape: tuple) -> NDArray:
+def hull_mask(points: NDArray, shape: tuple, scale: float = 1) -> NDArray:
+    """The hull of `points` (x, y), made larger or smaller by `scale` about their mean."""
+    if scale != 1:
+        points = points + (scale - 1) * (points - points.mean(0))
     hull = cv2.convexHull(points.round().astype(np.int32))
     return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), hull, 1).view(bool)
 

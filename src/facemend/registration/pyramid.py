@@ -29,7 +29,8 @@ class Level:
         apart = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
         codes = np.dstack([2 * (apart // 3) + [0, 1, 0], 0 * apart + [0, 0, 1]]).reshape(-1, 2)
         places = pixel_map(corners, codes.astype(float), apart, self.detail.shape, np.nan)
-        places[~head_of(self.landmarks, self.detail.shape) | np.isnan(self.detail)] = np.nan
+        head = regions.hull_mask(self.landmarks, self.detail.shape, HEAD_SCALE)
+        places[~head | np.isnan(self.detail)] = np.nan
         return places
 
 
@@ -53,11 +54,6 @@ class Pyramid:
             points = affine.apply(affine.resizing(zoom / FINEST, zoom / FINEST), self.landmarks)
             self._levels[zoom] = Level(detail, self.mesh, points)
         return self._levels[zoom]
-
-
-def head_of(landmarks: NDArray, shape: tuple) -> NDArray:
-    middle = landmarks.mean(0)
-    return regions.hull_mask(middle + HEAD_SCALE * (landmarks - middle), shape)
 
 
 def smoothed(values: NDArray, weights: NDArray, sigma: float) -> NDArray:

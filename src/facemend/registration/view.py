@@ -11,7 +11,7 @@ from facemend.frame.mesh import MeshFrame
 from facemend.geometry import affine, regions
 from facemend.geometry.regions import Box
 from facemend.locate.pose import BLANK
-from facemend.registration.pyramid import FINEST, Pyramid, head_of
+from facemend.registration.pyramid import FINEST, HEAD_SCALE, Pyramid
 
 SIDE, FACE = 80, 44.0  # the crop's side and the face's size in it: it holds all that a fill reaches
 WINDOW = np.s_[8:68, 10:70]  # of the crop: the head
@@ -69,7 +69,7 @@ class View:
 
     @cached_property
     def head(self) -> NDArray:
-        return head_of(self.landmarks, (SIDE, SIDE))
+        return regions.hull_mask(self.landmarks, (SIDE, SIDE), HEAD_SCALE)
 
     @property
     def whole(self) -> Box:
@@ -97,9 +97,7 @@ class View:
 
     def spread_over(self, values: NDArray, box: Box) -> NDArray:
         """`values` of the crop, enlarged to `box` of `rgb`. Its edge goes on beyond it."""
-        matrix, size = affine.compose(self.to_crop, shift(box)), regions.shape_of(box)[::-1]
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(values, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+        return affine.spread(values, self.to_crop, box)
 
 
 def _mean_shape_to_crop(frame: MeshFrame) -> NDArray:
@@ -108,11 +106,6 @@ def _mean_shape_to_crop(frame: MeshFrame) -> NDArray:
     scale = FACE / frame.size_of(shape)
     middle = (SIDE - 1) / 2 - np.array([0, 0.04 * FACE])
     return np.c_[scale * np.eye(2), middle - scale * (shape.min(0) + shape.max(0)) / 2]
-
-
-def shift(box: Box) -> NDArray:
-    """The map from `box` to the picture that it is in."""
-    return np.c_[np.eye(2), regions.corner(box)]
 
 
 def mask_in_crop(

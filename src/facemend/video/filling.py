@@ -12,7 +12,7 @@ from facemend.geometry.regions import Box
 from facemend.pipeline import Patch
 from facemend.plan import Plan
 from facemend.registration.alignment import Alignment
-from facemend.registration.view import View, mask_in_crop, shift
+from facemend.registration.view import View, mask_in_crop
 from facemend.video.guessing import Filled, Mend, carried, guessed
 from facemend.video.recall import recall
 from facemend.video.tracking import TrackedFace
@@ -58,7 +58,7 @@ class SteadyFill:
         wanted, n_gap = plan.hole.wanted[box], np.count_nonzero(gap)
         if n_gap < np.count_nonzero(wanted) and n_gap < MIN_GUESS * plan.occlusion.face.size**2:
             return inpaint(known, gap | (plan.hole.unknown[box] & ~wanted))
-        in_crop = mask_in_crop(gap, affine.compose(view.to_crop, shift(box)))
+        in_crop = mask_in_crop(gap, affine.from_box(view.to_crop, box))
         colours = carried(self._guess, view, in_crop, box) if self._guess else None
         if colours is None:
             colours = guessed(view, plan, box, known, gap, mend)
